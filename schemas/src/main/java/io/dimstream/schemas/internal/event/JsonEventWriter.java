@@ -1,0 +1,84 @@
+package io.dimstream.schemas.internal.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.dimstream.schemas.internal.bytes.ByteWriter;
+import io.dimstream.schemas.internal.layout.Column;
+import io.dimstream.schemas.internal.layout.Layout;
+import io.dimstream.schemas.internal.layout.Values;
+import io.dimstream.schemas.internal.type.ColumnType;
+import io.dimstream.schemas.internal.type.TextType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes version events as flat JSON objects. Not safe for use by several threads. */
+public final class JsonEventWriter {
+    private final Layout layout;
+    private final List<Column> columns;
+    private final List<byte[]> names;
+    private final ByteWriter out = new ByteWriter(1024);
+
+    public JsonEventWriter(Layout layout) {
+        this.layout = layout;
+        this.columns = layout.columns();
+        this.names = columns.stream()
+                .map(column -> (TextNode.valueOf(column.name()) + ":").getBytes(UTF_8))
+                .toList();
+    }
+
+    /** The record's key: the business key and {@code from_ts}. */
+    public byte[] key(Values row) {
+        out.clear();
+        for (int i = 1; i <= layout.fromIndex(); i++) {
+            out.writeByte(i == 1 ? '{' : ',');
+            writeColumn(i, row.get(i));
+        }
+        out.writeByte('}');
+        return out.toByteArray();
+    }
+
+    public byte[] value(VersionEvent event) {
+        out.clear();
+        String head =
+                "{\"" + VersionEvent.OPERATION + "\":\"" + event.operation().label()
+                        + "\",\"" + VersionEvent.GENERATION + "\":\"" + event.generation()
+                        + "\",\"" + VersionEvent.SEQUENCE + "\":" + event.sequence()
+                        + ",\"" + VersionEvent.LAST + "\":" + event.last();
+        out.write(head.getBytes(UTF_8));
+        for (int i = 0; i < columns.size(); i++) {
+            out.writeByte(',');
+            writeColumn(i, event.row().get(i));
+        }
+        out.writeByte('}');
+        return out.toByteArray();
+    }
+
+    private void writeColumn(int index, byte @Nullable [] value) {
+        out.write(names.get(index));
+        ColumnType type = columns.get(index).type();
+        if (value == null) {
+            out.write("null".getBytes(UTF_8));
+        } else if (type.isJsonLiteral(value)) {
+            out.write(type.format(value).getBytes(UTF_8));
+        } else {
+            writeString(type instanceof TextType ? value : type.format(value).getBytes(UTF_8));
+        }
+    }
+
+    private void writeString(byte[] utf8) {
+        out.writeByte('"');
+        out.write(needsEscapes(utf8) ? JsonStringEncoder.getInstance().quoteAsUTF8(new String(utf8, UTF_8)) : utf8);
+        out.writeByte('"');
+    }
+
+    private static boolean needsEscapes(byte[] utf8) {
+        for (byte next : utf8) {
+            if ((next >= 0 && next < ' ') || next == '"' || next == '\\') {
+                return true;
+            }
+        }
+        return false;
+    }
+}

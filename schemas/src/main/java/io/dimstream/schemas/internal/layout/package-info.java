@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.schemas.internal.layout;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,87 @@
+package io.dimstream.schemas.internal.type;
+
+import io.dimstream.schemas.internal.bytes.ByteReader;
+import io.dimstream.schemas.internal.bytes.ByteWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** An array of one dimension. */
+public record ArrayType(ColumnType element) implements ColumnType {
+    @Override
+    public String label() {
+        return element.label() + "[]";
+    }
+
+    @Override
+    public String sql() {
+        return element.sql() + "[]";
+    }
+
+    @Override
+    public int oid() {
+        return element.arrayOid();
+    }
+
+    @Override
+    public int arrayOid() {
+        return oid();
+    }
+
+    public byte[] of(List<byte @Nullable []> elements) {
+        ByteWriter out = new ByteWriter(20 + 12 * elements.size());
+        out.writeInt(elements.isEmpty() ? 0 : 1);
+        out.writeInt(elements.stream().anyMatch(Objects::isNull) ? 1 : 0);
+        out.writeInt(element.oid());
+        if (!elements.isEmpty()) {
+            out.writeInt(elements.size());
+            out.writeInt(1);
+        }
+        elements.forEach(out::writeField);
+        return out.toByteArray();
+    }
+
+    public List<byte @Nullable []> elements(byte[] value) {
+        ByteReader in = new ByteReader(value);
+        int dimensions = in.readInt();
+        in.read(2 * Integer.BYTES * (1 + dimensions));
+        List<byte @Nullable []> elements = new ArrayList<>();
+        while (in.hasMore()) {
+            elements.add(in.readField());
+        }
+        return elements;
+    }
+
+    @Override
+    public byte[] parse(String text) {
+        List<byte @Nullable []> elements = new ArrayList<>();
+        for (String item : ArrayLiteral.split(text)) {
+            elements.add(item == null ? null : element.parse(item));
+        }
+        return of(elements);
+    }
+
+    @Override
+    public String format(byte[] value) {
+        StringJoiner literal = new StringJoiner(",", "{", "}");
+        for (byte[] item : elements(value)) {
+            literal.add(item == null ? "NULL" : ArrayLiteral.quote(element.format(item)));
+        }
+        return literal.toString();
+    }
+
+    @Override
+    public boolean same(byte[] a, byte[] b) {
+        if (Arrays.equals(a, b)) {
+            return true;
+        }
+        List<byte @Nullable []> left = elements(a);
+        List<byte @Nullable []> right = elements(b);
+        return left.size() == right.size()
+                && IntStream.range(0, left.size()).allMatch(i -> element.notDistinct(left.get(i), right.get(i)));
+    }
+}

@@ -1,0 +1,64 @@
+package io.dimstream.schemas.internal.type;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
+
+/** The one JSON mapper: numbers keep every digit, and input is bounded. */
+public final class Json {
+    public static final int MAX_DEPTH = 200;
+
+    public static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxNestingDepth(MAX_DEPTH)
+                            .maxNumberLength(2 * Decimals.MAX_DIGITS + 2)
+                            .build())
+                    .build())
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+
+    private Json() {}
+
+    public static JsonNode parse(String text) {
+        try {
+            return present(MAPPER.readTree(text));
+        } catch (IOException | NumberFormatException e) {
+            throw invalid(e);
+        }
+    }
+
+    public static JsonNode parse(byte[] bytes) {
+        try {
+            return present(MAPPER.readTree(bytes));
+        } catch (IOException | NumberFormatException e) {
+            throw invalid(e);
+        }
+    }
+
+    private static JsonNode present(JsonNode node) {
+        if (node.isMissingNode()) {
+            throw new BadValueException("is not valid JSON: it is empty");
+        }
+        return node;
+    }
+
+    private static BadValueException invalid(Exception e) {
+        if (e instanceof StreamConstraintsException) {
+            return new BadValueException("is JSON past the limits of " + MAX_DEPTH + " levels of nesting and "
+                    + Decimals.MAX_DIGITS + " digits on each side of a number's point");
+        }
+        String message = e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
+        // What follows in Jackson's message is about its own settings and classes.
+        String cause = String.valueOf(message)
+                .split(" \\((start marker|for \\w+ starting|bound as)|: enable `| found after value|\\R", 2)[0];
+        return new BadValueException("is not valid JSON: " + cause.replaceAll("\\p{Cc}", "?"));
+    }
+}

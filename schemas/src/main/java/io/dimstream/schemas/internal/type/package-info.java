@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.schemas.internal.type;
+
+import org.jspecify.annotations.NullMarked;
