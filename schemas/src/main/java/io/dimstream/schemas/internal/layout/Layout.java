@@ -25,6 +25,15 @@ public record Layout(String dimension, List<Column> key, List<Column> payload, l
                 .toList();
     }
 
+    public String tableName() {
+        return dimension + "_scd2";
+    }
+
+    /** The key and {@code from_ts}. In a whole row they follow {@code version_id}. */
+    public List<Column> primaryKey() {
+        return columns().subList(1, toIndex());
+    }
+
     public int fromIndex() {
         return 1 + key.size();
     }

@@ -1,0 +1,12 @@
+package io.dimstream.streams.internal.decode;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.dimstream.streams.internal.definition.FieldPath;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of one record, whatever it was read from. */
+public interface Fields {
+    /** Null if the record has no such field; a field that is null gives a null node. */
+    @Nullable
+    JsonNode get(FieldPath path);
+}

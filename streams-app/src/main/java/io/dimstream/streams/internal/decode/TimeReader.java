@@ -1,0 +1,131 @@
+package io.dimstream.streams.internal.decode;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.dimstream.schemas.internal.type.BadValueException;
+import io.dimstream.schemas.internal.type.Decimals;
+import io.dimstream.schemas.internal.type.Micros;
+import io.dimstream.streams.internal.definition.ValueFormat;
+import io.dimstream.streams.internal.text.Moment;
+import io.dimstream.streams.internal.text.NumberSpellings;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalQueries;
+import java.util.Optional;
+
+/** Reads dates and times in a field's format and its source's zone. */
+final class TimeReader {
+    private final ValueFormat format;
+    private final ZoneId zone;
+    private final boolean utc;
+    private final String setting;
+    private final String remedy;
+
+    /** Messages call the format by the name in {@code setting}. */
+    TimeReader(ValueFormat format, ZoneId zone, String setting) {
+        this.format = format;
+        this.zone = zone;
+        this.utc = zone.equals(ZoneOffset.UTC);
+        this.setting = setting;
+        this.remedy = "write it like 2024-01-31T09:30:00Z, or set " + setting
+                + " to a pattern such as dd/MM/yyyy or MM/dd/yyyy HH:mm";
+    }
+
+    long instant(String text) {
+        if (format instanceof ValueFormat.Usual) {
+            boolean marked = text.endsWith("Z");
+            long plain = marked || utc ? Micros.parsePlain(text, text.length() - (marked ? 1 : 0)) : Micros.NOT_PLAIN;
+            if (plain != Micros.NOT_PLAIN) {
+                return plain;
+            }
+        }
+        return moment(text).instant(zone);
+    }
+
+    /** An epoch count is taken as the wall clock itself, which is how change capture writes a timestamp column. */
+    long wallClock(String text) {
+        LocalDateTime local = moment(text).wallClock(isCount(text) ? ZoneOffset.UTC : zone);
+        return Micros.of(local.toInstant(ZoneOffset.UTC));
+    }
+
+    LocalDate date(String text) {
+        LocalDateTime local = moment(text).local();
+        if (!local.toLocalTime().equals(LocalTime.MIDNIGHT)) {
+            throw BadValueException.of(text, "has a time of day; remove it, or declare the column as timestamp");
+        }
+        return local.toLocalDate();
+    }
+
+    /** Microseconds since midnight, or nothing for a spelling that is not known here. */
+    Optional<Long> timeOfDay(String text) {
+        if (format instanceof ValueFormat.Epoch epoch && isCount(text)) {
+            return Optional.of(count(text, epoch));
+        }
+        return byPattern(text)
+                .map(LocalTime::from)
+                .or(() -> Moment.parseTimeOfDay(text))
+                .map(time -> time.toNanoOfDay() / 1000);
+    }
+
+    private Moment moment(String text) {
+        if (format instanceof ValueFormat.Epoch epoch && isCount(text)) {
+            return new Moment(
+                    LocalDateTime.ofInstant(Micros.toInstant(count(text, epoch)), ZoneOffset.UTC), ZoneOffset.UTC);
+        }
+        if (format instanceof ValueFormat.Patterned patterned) {
+            Optional<TemporalAccessor> parsed = byPattern(text);
+            if (parsed.isPresent()) {
+                return moment(parsed.get());
+            }
+            // Only ISO 8601 may stand in for the pattern: anything else could hide a wrong setting.
+            if (!text.matches("\\d{4}-\\d{2}-\\d{2}.*") || patterned.pattern().matches("[yu]+-d.*")) {
+                throw BadValueException.of(
+                        text, "does not fit the pattern " + patterned.pattern() + "; mend it, or change " + setting);
+            }
+        }
+        if (NumberSpellings.isNumber(text) && !text.matches("[12]\\d{7}")) {
+            throw BadValueException.of(
+                    text, "is a number with no unit; set " + setting + " to epoch_s, epoch_ms or epoch_us");
+        }
+        return Moment.parseUsual(text, remedy);
+    }
+
+    private static Moment moment(TemporalAccessor parsed) {
+        LocalTime time = requireNonNullElse(parsed.query(TemporalQueries.localTime()), LocalTime.MIDNIGHT);
+        ZoneId offset = parsed.query(TemporalQueries.offset());
+        return new Moment(
+                LocalDate.from(parsed).atTime(time), offset != null ? offset : parsed.query(TemporalQueries.zone()));
+    }
+
+    private Optional<TemporalAccessor> byPattern(String text) {
+        try {
+            return format instanceof ValueFormat.Patterned patterned
+                    ? Optional.of(patterned.formatter().parse(text))
+                    : Optional.empty();
+        } catch (DateTimeException e) {
+            return Optional.empty();
+        }
+    }
+
+    private boolean isCount(String text) {
+        return format instanceof ValueFormat.Epoch && NumberSpellings.isNumber(text);
+    }
+
+    private long count(String text, ValueFormat.Epoch epoch) {
+        try {
+            return Decimals.parse(text)
+                    .multiply(BigDecimal.valueOf(epoch.microsPerUnit()))
+                    .setScale(0, RoundingMode.FLOOR)
+                    .longValueExact();
+        } catch (ArithmeticException e) {
+            throw BadValueException.of(text, "is too large for a time; check the unit in " + setting);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package io.dimstream.streams.internal.definition;
+
+import java.util.List;
+import java.util.Set;
+
+/** A {@code where} or {@code delete_when}: every test must pass. */
+public record Condition(List<FieldTest> tests) {
+    /** The field, as text, is one of the values; or it is null or absent, and {@code orNull} is set. */
+    public record FieldTest(FieldPath field, Set<String> values, boolean orNull) {}
+}

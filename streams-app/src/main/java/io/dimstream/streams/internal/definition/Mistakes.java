@@ -1,0 +1,41 @@
+package io.dimstream.streams.internal.definition;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** Collects what is wrong with a definition, so that the user sees all of it at once. */
+final class Mistakes {
+    private static final int MAX_SHOWN = 50;
+
+    private record Mistake(int line, String message) {}
+
+    private final String fileName;
+    private final Set<Mistake> found = new LinkedHashSet<>();
+
+    Mistakes(String fileName) {
+        this.fileName = fileName;
+    }
+
+    void add(int line, String message) {
+        found.add(new Mistake(line, message));
+    }
+
+    void throwIfAny() {
+        if (!found.isEmpty()) {
+            throw toException();
+        }
+    }
+
+    InvalidDefinitionException toException() {
+        String shown = found.stream()
+                .sorted(Comparator.comparingInt(Mistake::line))
+                .limit(MAX_SHOWN)
+                .map(mistake -> fileName + ":" + mistake.line() + ": " + mistake.message())
+                .collect(joining("\n"));
+        int more = found.size() - MAX_SHOWN;
+        return new InvalidDefinitionException(more > 0 ? shown + "\nand " + more + " more" : shown);
+    }
+}

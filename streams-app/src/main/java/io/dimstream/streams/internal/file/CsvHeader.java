@@ -1,0 +1,135 @@
+package io.dimstream.streams.internal.file;
+
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.CsvRecord;
+import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import io.dimstream.schemas.internal.type.BadValueException;
+import io.dimstream.streams.internal.definition.FieldPath;
+import io.dimstream.streams.internal.definition.Source;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A CSV file's header: the early row, under the separator, that names most of a source's fields.
+ *
+ * @param columns where each of the source's fields is, if it is there
+ * @param padded whether a space follows each separator, as in "id, name"
+ */
+record CsvHeader(
+        char separator,
+        int line,
+        List<String> names,
+        Map<FieldPath, Integer> columns,
+        boolean padded,
+        List<String> warnings) {
+    static final int SEARCHED_BYTES = 256 * 1024;
+    private static final int SEARCHED_LINES = 50;
+    private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
+
+    static CsvHeader find(Path file, String start, Source source) {
+        CsvHeader best = new CsvHeader(',', 1, List.of(), Map.of(), false, List.of());
+        Matcher lineEnd = Pattern.compile("\\r\\n?|\\n").matcher(start);
+        int offset = 0;
+        for (int line = 1; line <= SEARCHED_LINES && offset < start.length(); line++) {
+            for (char separator : SEPARATORS) {
+                CsvHeader candidate = of(separator, line, firstRow(start.substring(offset), separator), source);
+                if (best.width() == 0
+                        || candidate.columns().size() > best.columns().size()) {
+                    best = candidate;
+                }
+            }
+            offset = lineEnd.find() ? lineEnd.end() : start.length();
+        }
+        return best.checked(file, source);
+    }
+
+    static CsvReader.CsvReaderBuilder reader(char separator, boolean padded) {
+        return CsvReader.builder()
+                .fieldSeparator(separator)
+                .trimWhitespacesAroundQuotes(padded)
+                .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+                .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+                .maxBufferSize(RecordFile.MAX_RECORD_BYTES);
+    }
+
+    /** The number of cells that a row needs. Spreadsheets add nameless columns at the end. */
+    int width() {
+        int width = names.size();
+        while (width > 0 && names.get(width - 1).isBlank()) {
+            width--;
+        }
+        return width;
+    }
+
+    private static List<String> firstRow(String text, char separator) {
+        try {
+            return reader(separator, false).skipEmptyLines(false).ofCsvRecord(text).stream()
+                    .findFirst()
+                    .map(CsvRecord::getFields)
+                    .orElse(List.of());
+        } catch (CsvParseException e) {
+            // A title, or the wrong separator, can make nonsense of quotes.
+            return List.of();
+        }
+    }
+
+    private static CsvHeader of(char separator, int line, List<String> cells, Source source) {
+        List<String> names = cells.stream()
+                .map(name -> name.strip().replaceAll("^\"(.*)\"$", "$1"))
+                .toList();
+        Map<FieldPath, Integer> columns = new LinkedHashMap<>();
+        for (FieldPath field : Stream.concat(source.fields().stream(), Stream.of(FieldPath.RECORD_TIMESTAMP))
+                .toList()) {
+            matching(names, field).stream().findFirst().ifPresent(column -> columns.put(field, column));
+        }
+        boolean padded = names.size() > 1 && cells.stream().skip(1).allMatch(name -> name.startsWith(" "));
+        return new CsvHeader(separator, line, names, columns, padded, List.of());
+    }
+
+    private static List<Integer> matching(List<String> names, FieldPath field) {
+        boolean exact = names.contains(field.name());
+        return IntStream.range(0, names.size())
+                .filter(i ->
+                        exact ? names.get(i).equals(field.name()) : FieldPath.looselyEqual(field.name(), names.get(i)))
+                .boxed()
+                .toList();
+    }
+
+    private CsvHeader checked(Path file, Source source) {
+        String place = file + ":" + line + ": ";
+        List<String> lacking = lacking(source.essentialFields());
+        if (!lacking.isEmpty()) {
+            throw new UnusableFileException(
+                    place + "the header " + BadValueException.quote(String.join(String.valueOf(separator), names))
+                            + " lacks " + String.join(", ", lacking) + ", which source " + source.name()
+                            + " needs; add a header with these columns, or name the file's own in the source's \"key\" and \"time\"");
+        }
+        for (FieldPath field : columns.keySet()) {
+            if (matching(names, field).size() > 1) {
+                throw new UnusableFileException(
+                        place + "the header has more than one column " + field + "; rename or remove one");
+            }
+        }
+        List<String> absent = lacking(source.fields());
+        if (absent.isEmpty()) {
+            return this;
+        }
+        String warning = place + "the header lacks " + String.join(", ", absent) + ", which source " + source.name()
+                + " reads; taken as absent from every row";
+        return new CsvHeader(separator, line, names, columns, padded, List.of(warning));
+    }
+
+    private List<String> lacking(List<FieldPath> fields) {
+        return fields.stream()
+                .filter(field -> !columns.containsKey(field) && !field.equals(FieldPath.RECORD_TIMESTAMP))
+                .map(FieldPath::name)
+                .toList();
+    }
+}

@@ -1,0 +1,17 @@
+package io.dimstream.streams.internal.rules;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.zip.CRC32;
+
+/** What the history rules need to know of a source. */
+public record SourceRules(String name, boolean required, List<Attribute> attributes) {
+    /** What stored changes call this source. Unlike its place in the definition, it survives a reordering. */
+    public int id() {
+        CRC32 checksum = new CRC32();
+        checksum.update(name.toLowerCase(Locale.ROOT).getBytes(UTF_8));
+        return (int) checksum.getValue();
+    }
+}

@@ -1,0 +1,15 @@
+package io.dimstream.streams.internal.sort;
+
+import io.dimstream.schemas.internal.bytes.ByteReader;
+import io.dimstream.schemas.internal.layout.BusinessKey;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Keys in ascending order, each once, with its encoded changes. */
+interface Run {
+    record Entry(BusinessKey key, ByteReader changes) {}
+
+    /** Null at the end. */
+    @Nullable
+    Entry next() throws IOException;
+}

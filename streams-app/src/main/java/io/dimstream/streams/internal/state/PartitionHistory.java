@@ -1,0 +1,123 @@
+package io.dimstream.streams.internal.state;
+
+import io.dimstream.schemas.internal.bytes.ByteReader;
+import io.dimstream.schemas.internal.event.VersionEvent;
+import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.layout.Values;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.rules.Change;
+import io.dimstream.streams.internal.rules.Timeline;
+import io.dimstream.streams.internal.rules.VersionChange;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongPredicate;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.state.KeyValueStore;
+
+/**
+ * The histories of one partition's keys. A change in order gives its events at once. A late one is stored and queues
+ * its key, and the repair gives the difference between the history already emitted and the history of all changes.
+ */
+public final class PartitionHistory {
+    /** Up to this many changes, folding them all again costs less than a trip through the queue. */
+    private static final int SHORT_HISTORY = 64;
+
+    private static final Bytes PROGRESS_KEY = Bytes.wrap(new byte[] {'P'});
+
+    private final Definition definition;
+    private final ChangeCodec codec;
+    private final HistoryStore store;
+    private final KeyValueStore<Bytes, byte[]> progressStore;
+    private final String generation;
+    private final Consumer<VersionEvent> output;
+    private final long meaning;
+    private long events;
+    private long queued;
+    private long repaired;
+
+    public PartitionHistory(
+            Definition definition,
+            KeyValueStore<Bytes, byte[]> historyStore,
+            KeyValueStore<Bytes, byte[]> progressStore,
+            String generation,
+            Consumer<VersionEvent> output) {
+        this.definition = definition;
+        this.codec = new ChangeCodec(definition.rules());
+        this.store = new HistoryStore(historyStore, definition.rules(), codec);
+        this.progressStore = progressStore;
+        this.generation = generation;
+        this.output = output;
+        this.meaning = Meaning.of(definition);
+        byte[] stored = progressStore.get(PROGRESS_KEY);
+        if (stored != null) {
+            Progress progress = Progress.read(stored);
+            if (progress.meaning() != meaning) {
+                throw UnusableStateException.otherDefinition();
+            }
+            events = progress.events();
+            queued = progress.queued();
+            repaired = progress.repaired();
+        }
+    }
+
+    /** Takes one change, as {@link ChangeCodec} writes it. */
+    public void add(BusinessKey key, byte[] encoded, long nowMillis) {
+        Change change = codec.read(new ByteReader(encoded));
+        Head head = store.head(key);
+        head.recent.write(encoded);
+        head.changes++;
+        Timeline timeline = head.timeline;
+        if (timeline != null) {
+            boolean inOrder = timeline.isInOrder(change);
+            Optional<List<VersionChange>> effect = inOrder ? timeline.append(change) : Optional.empty();
+            if (effect.isPresent()) {
+                emit(key, head, effect.get());
+            } else if (inOrder && head.changes <= SHORT_HISTORY) {
+                repair(key, head);
+            } else {
+                head.timeline = null;
+                store.enqueue(queued++, new HistoryStore.Queued(key, nowMillis));
+            }
+        }
+        store.save(key, head);
+        saveProgress();
+    }
+
+    /** Repairs the key that has waited longest, if it joined the queue at a time that the test accepts. */
+    public boolean repairNext(LongPredicate dueSince) {
+        if (repaired == queued) {
+            return false;
+        }
+        HistoryStore.Queued next = store.queued(repaired);
+        if (!dueSince.test(next.sinceMillis())) {
+            return false;
+        }
+        Head head = store.head(next.key());
+        repair(next.key(), head);
+        store.save(next.key(), head);
+        store.dequeue(repaired++);
+        saveProgress();
+        return true;
+    }
+
+    private void repair(BusinessKey key, Head head) {
+        List<Change> changes = store.changes(key, head);
+        Timeline.Folded before = Timeline.fold(definition.rules(), changes.subList(0, head.emitted));
+        Timeline.Folded after = Timeline.fold(definition.rules(), changes);
+        head.timeline = after.timeline();
+        emit(key, head, VersionChange.between(before.rows(), after.rows()));
+    }
+
+    private void emit(BusinessKey key, Head head, List<VersionChange> group) {
+        head.emitted = head.changes;
+        for (int i = 0; i < group.size(); i++) {
+            Values row = definition.layout().row(key, group.get(i).version());
+            output.accept(new VersionEvent(group.get(i).operation(), generation, events++, i == group.size() - 1, row));
+        }
+    }
+
+    private void saveProgress() {
+        progressStore.put(PROGRESS_KEY, new Progress(meaning, events, queued, repaired).toBytes());
+    }
+}

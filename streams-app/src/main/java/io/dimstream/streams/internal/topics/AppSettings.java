@@ -1,0 +1,101 @@
+package io.dimstream.streams.internal.topics;
+
+import io.dimstream.streams.internal.definition.Definition;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Properties;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.streams.StreamsConfig;
+
+/** The application's own settings, and its defaults for those of Kafka Streams. */
+public final class AppSettings {
+    public static final String PARTITIONS = "dimstream.partitions";
+    public static final String ROCKSDB_MEMORY = "dimstream.rocksdb.memory.bytes";
+
+    /** Not the user's to set: it is read from the version topic. */
+    public static final String GENERATION = "dimstream.internal.generation";
+
+    /** Above the largest source record that is read, and the rows that several large changes make. */
+    public static final int MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
+
+    private static final ConfigDef DEFINITION = new ConfigDef()
+            .define(
+                    PARTITIONS,
+                    ConfigDef.Type.INT,
+                    0,
+                    ConfigDef.Range.atLeast(0),
+                    ConfigDef.Importance.HIGH,
+                    "The partitions of the state and the version topic, fixed when they are created. 0 takes the largest count among the source topics.")
+            .define(
+                    ROCKSDB_MEMORY,
+                    ConfigDef.Type.LONG,
+                    256L << 20,
+                    ConfigDef.Range.atLeast(16L << 20),
+                    ConfigDef.Importance.MEDIUM,
+                    "The memory outside the heap that all RocksDB stores of one process share.")
+            .defineInternal(GENERATION, ConfigDef.Type.STRING, "none", ConfigDef.Importance.LOW);
+
+    private final AbstractConfig parsed;
+
+    /** Throws {@link ConfigException} for a wrong value. */
+    public AppSettings(Map<?, ?> config) {
+        parsed = new AbstractConfig(DEFINITION, config, false);
+    }
+
+    public static Set<String> names() {
+        return Set.of(PARTITIONS, ROCKSDB_MEMORY);
+    }
+
+    public OptionalInt partitions() {
+        int partitions = parsed.getInt(PARTITIONS);
+        return partitions == 0 ? OptionalInt.empty() : OptionalInt.of(partitions);
+    }
+
+    public long rocksDbMemory() {
+        return parsed.getLong(ROCKSDB_MEMORY);
+    }
+
+    public String generation() {
+        return parsed.getString(GENERATION);
+    }
+
+    /** The user's settings over our defaults. */
+    public static Properties forStreams(Definition definition, Properties user) {
+        Object guarantee = user.getOrDefault(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+        if (!guarantee.equals(StreamsConfig.EXACTLY_ONCE_V2)) {
+            throw new ConfigException(
+                    StreamsConfig.PROCESSING_GUARANTEE_CONFIG,
+                    guarantee,
+                    "state and events agree only under exactly_once_v2; remove the setting");
+        }
+        Properties config = new Properties();
+        config.put(
+                StreamsConfig.APPLICATION_ID_CONFIG, Names.of(definition, user).applicationId());
+        config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+        config.put(
+                StreamsConfig.NUM_STREAM_THREADS_CONFIG,
+                Math.min(4, Runtime.getRuntime().availableProcessors()));
+        // A change passes two commits, and should reach the table within two seconds.
+        config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 500);
+        config.put(
+                StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG,
+                Math.min(128L << 20, Runtime.getRuntime().maxMemory() / 8));
+        config.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, SharedRocksDbMemory.class);
+        config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 60_000);
+        config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
+        config.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);
+        config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_MESSAGE_BYTES);
+        config.put(StreamsConfig.topicPrefix(TopicConfig.MAX_MESSAGE_BYTES_CONFIG), MAX_MESSAGE_BYTES);
+        // How long the partitions of a killed instance wait for a new owner.
+        config.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 10_000);
+        user.stringPropertyNames().forEach(name -> config.put(name, user.getProperty(name)));
+        config.putAll(user);
+        return config;
+    }
+}

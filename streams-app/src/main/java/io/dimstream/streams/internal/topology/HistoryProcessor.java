@@ -1,0 +1,77 @@
+package io.dimstream.streams.internal.topology;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dimstream.schemas.internal.event.JsonEventWriter;
+import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.state.PartitionHistory;
+import io.dimstream.streams.internal.topics.AppSettings;
+import io.dimstream.streams.internal.topics.Names;
+import java.time.Duration;
+import java.util.function.LongPredicate;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one partition's histories inside a Streams task, and repairs late changes between records. */
+final class HistoryProcessor implements Processor<byte[], byte[], byte[], HistoryProcessor.Outgoing> {
+    private static final Duration SWEEP_INTERVAL = Duration.ofMillis(250);
+
+    /** Long enough for a lagging source's changes to gather, so that one repair covers many. */
+    private static final long REPAIR_DELAY_MILLIS = 750;
+
+    /** Streams commits only between sweeps, so a sweep must stay far below the transaction timeout. */
+    private static final long SWEEP_BUDGET_NANOS = Duration.ofMillis(100).toNanos();
+
+    /** An event, and the partition that its sequence number belongs to. */
+    record Outgoing(int partition, Bytes json) {}
+
+    private final Definition definition;
+    private @Nullable ProcessorContext<byte[], Outgoing> context;
+    private @Nullable PartitionHistory history;
+
+    HistoryProcessor(Definition definition) {
+        this.definition = definition;
+    }
+
+    @Override
+    public void init(ProcessorContext<byte[], Outgoing> context) {
+        this.context = context;
+        JsonEventWriter writer = new JsonEventWriter(definition.layout());
+        int partition = context.taskId().partition();
+        history = new PartitionHistory(
+                definition,
+                context.getStateStore(Names.HISTORY_STORE),
+                context.getStateStore(Names.PROGRESS_STORE),
+                new AppSettings(context.appConfigs()).generation(),
+                event -> context.forward(new Record<>(
+                        writer.key(event.row()),
+                        new Outgoing(partition, Bytes.wrap(writer.value(event))),
+                        context.currentSystemTimeMs())));
+        context.schedule(SWEEP_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::sweep);
+    }
+
+    @Override
+    public void process(Record<byte[], byte[]> record) {
+        requireNonNull(history)
+                .add(
+                        new BusinessKey(record.key()),
+                        record.value(),
+                        requireNonNull(context).currentSystemTimeMs());
+    }
+
+    private void sweep(long nowMillis) {
+        long started = System.nanoTime();
+        // A key from the future was queued on a machine whose clock is ahead.
+        LongPredicate due =
+                since -> since + REPAIR_DELAY_MILLIS <= nowMillis || since > nowMillis + REPAIR_DELAY_MILLIS;
+        boolean more = true;
+        while (more && System.nanoTime() - started < SWEEP_BUDGET_NANOS) {
+            more = requireNonNull(history).repairNext(due);
+        }
+    }
+}

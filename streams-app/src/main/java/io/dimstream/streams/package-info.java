@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.streams;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,83 @@
+package io.dimstream.streams.internal.definition;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DefinitionReaderTest {
+    private static final String VALID = """
+            dimension: customer
+            key:
+              id: bigint
+            sources:
+              core:
+                topic: crm.core
+                time: at
+                attributes:
+                  name: text
+            """;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            `    time: at` | `    tmie: at` | 7: unknown key "tmie"; did you mean "time"?
+            `    time: at` | `` | 5: core: lacks "time"; add it
+            `    time: at` | `    time: at~    time: ts` | 8: time: is already given on line 7
+            `    time: at` | `\ttime: at` | 7: this is not valid YAML
+            `    time: at` | `    time: at~    zone: Mars` | 8: zone: "Mars" is not a time zone
+            `    time: at` | `    time: at~    time_format: YYYY-mm-DD` | 8: time_format: "YYYY-mm-DD" is not a time format
+            `    time: at` | `    time: at~    time_format: yyyy-MM-dd hh:mm` | 8: time_format: "yyyy-MM-dd hh:mm" is not a time format
+            `    time: at` | `    time: at~    partial: perhaps` | 8: partial: "perhaps" is not a boolean
+            `    time: at` | `    time: at~    key: {other: x}` | 8: other: is not a key column
+            `    time: at` | `    time: at~    delete_when: {}` | 8: delete_when: is empty
+            `    time: at` | `    time: at~    row_key: [a]` | 8: row_key: is not supported
+            `    time: at` | `    time: at~    envelope: debezium` | 8: envelope: debezium is not supported
+            crm.core | a b | 6: topic: "a b" is not a topic's name
+            name: text | name: varchar | 9: name: "varchar" is not a type; use text, int
+            name: text | name: {type: text, scd: 3} | 9: scd: "3" is not one of 2, 1, 0, untracked
+            name: text | name: {type: text, scd: 1, previous: p} | 9: previous: needs an attribute with scd: 2
+            name: text | name: {type: text, format: iso} | 9: format: does not apply to text
+            name: text | name: {type: numeric(10,2)} | 9: type: "numeric(10" is not a type; write "numeric(10,2)", in quotes
+            name: text | ID: text | 9: ID: the column id is already declared on line 3
+            name: text | from_ts: text | 9: from_ts: the name from_ts is reserved
+            name: text | xmin: text | 9: xmin: the name xmin is reserved
+            name: text | éééééééééééééééééééééééééééééééé: text | is longer than PostgreSQL's 63 bytes
+            id: bigint | id: jsonb | 3: id: jsonb cannot be part of a key
+            name: text | name: text~history: {grain: week} | 10: grain: "week" is not one of
+            name: text | name: text~history: {start: 2030-01-01, end: 2020-01-01} | 10: history: start is not before end
+            name: text | name: text~history: {max_future: 1 day} | 10: max_future: "1 day" is not an ISO 8601 duration
+            name: text | name: text~tables: [{name: t}] | 10: tables: is not supported
+            """)
+    void aMistakeIsReportedWithItsLineAndFix(String right, String wrong, String message) {
+        assertThatThrownBy(() -> DefinitionReader.parse("d.yaml", VALID.replace(right, wrong.replace('~', '\n'))))
+                .isInstanceOf(InvalidDefinitionException.class)
+                .hasMessageStartingWith("d.yaml:")
+                .hasMessageContaining(message);
+    }
+
+    @Test
+    void allMistakesAreReportedAtOnceInOrderOfLine() {
+        String yaml = VALID.replace("bigint", "long").replace("topic", "topics").replace("text", "string");
+        assertThatThrownBy(() -> DefinitionReader.parse("d.yaml", yaml))
+                .hasMessageMatching("d.yaml:3: .*\nd.yaml:6: .*\nd.yaml:9: .*");
+    }
+
+    @Test
+    void letterCaseLineEndsAndAByteOrderMarkChangeNothing() {
+        String typed = "\ufeff"
+                + VALID.replace("key:", "Key:")
+                        .replace("name: text", "NAME: TEXT")
+                        .replace("id: bigint", "ID: BIGINT")
+                        .replace("\n", "\r\n");
+        assertThat(DefinitionReader.parse("d.yaml", typed).layout())
+                .isEqualTo(DefinitionReader.parse("d.yaml", VALID).layout());
+    }
+
+    @Test
+    void endlessNestingIsRefused() {
+        assertThatThrownBy(() -> DefinitionReader.parse("d.yaml", "[".repeat(100_000)))
+                .isInstanceOf(InvalidDefinitionException.class);
+    }
+}
