@@ -1,0 +1,56 @@
+package io.dimstream.connect;
+
+import io.dimstream.connect.internal.DimstreamSinkTask;
+import io.dimstream.connect.internal.SinkSettings;
+import io.dimstream.schemas.internal.Product;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+
+/** Writes a dimension's version topic to PostgreSQL. {@code dimstream sink DEF} prints its configuration. */
+public final class DimstreamSinkConnector extends SinkConnector {
+    private Map<String, String> config = Map.of();
+
+    @Override
+    public String version() {
+        return Product.version();
+    }
+
+    @Override
+    public ConfigDef config() {
+        return SinkSettings.definition();
+    }
+
+    @Override
+    public Config validate(Map<String, String> config) {
+        List<ConfigValue> values = new ArrayList<>(super.validate(config).configValues());
+        values.addAll(SinkSettings.unsafeConnectSettings(config));
+        return new Config(values);
+    }
+
+    @Override
+    public void start(Map<String, String> config) {
+        SinkSettings.of(config);
+        this.config = new HashMap<>(config);
+    }
+
+    @Override
+    public Class<? extends Task> taskClass() {
+        return DimstreamSinkTask.class;
+    }
+
+    @Override
+    public List<Map<String, String>> taskConfigs(int maxTasks) {
+        return Collections.nCopies(maxTasks, config);
+    }
+
+    @Override
+    public void stop() {}
+}

@@ -1,0 +1,174 @@
+package io.dimstream.connect.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dimstream.connect.internal.sql.Batch;
+import io.dimstream.connect.internal.sql.Destination;
+import io.dimstream.connect.internal.sql.Position;
+import io.dimstream.connect.internal.sql.SqlErrors;
+import io.dimstream.schemas.internal.Product;
+import io.dimstream.schemas.internal.event.JsonEventReader;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Buffers events and writes whole groups. The database holds the offsets; Connect's own copy serves only to show lag.
+ * All database work happens in {@link #put}, the one place from which Connect retries.
+ */
+public final class DimstreamSinkTask extends SinkTask {
+    private static final Logger LOG = LoggerFactory.getLogger(DimstreamSinkTask.class);
+    private static final long MAX_BATCH_BYTES = 32L << 20;
+
+    /** How soon an idle task notices that its table was dropped or truncated. */
+    private static final Duration IDLE_CHECK = Duration.ofSeconds(2);
+
+    private static final long FIRST_RETRY_MILLIS = 250;
+    private static final long LONGEST_RETRY_MILLIS = 10_000;
+
+    private record Started(SinkSettings settings, JsonEventReader reader, Destination destination) {}
+
+    private final Map<TopicPartition, PartitionBuffer> buffers = new HashMap<>();
+    private final Set<TopicPartition> unpositioned = new HashSet<>();
+    private @Nullable Started started;
+    private long waitingSinceNanos;
+    private long lastWriteNanos;
+    private long retryMillis = FIRST_RETRY_MILLIS;
+
+    @Override
+    public String version() {
+        return Product.version();
+    }
+
+    @Override
+    public void start(Map<String, String> config) {
+        SinkSettings settings = SinkSettings.of(config);
+        started = new Started(
+                settings,
+                new JsonEventReader(settings.layout()),
+                new Destination(settings.database(), settings.layout()));
+    }
+
+    @Override
+    public void open(Collection<TopicPartition> partitions) {
+        partitions.forEach(buffers::remove);
+        unpositioned.addAll(partitions);
+        context.timeout(1);
+    }
+
+    @Override
+    public void close(Collection<TopicPartition> partitions) {
+        partitions.forEach(buffers::remove);
+        partitions.forEach(unpositioned::remove);
+    }
+
+    @Override
+    public void put(Collection<SinkRecord> records) {
+        Started task = requireNonNull(started);
+        if (waitingEvents() == 0) {
+            waitingSinceNanos = System.nanoTime();
+        }
+        for (SinkRecord record : records) {
+            PartitionBuffer buffer =
+                    buffers.get(new TopicPartition(record.originalTopic(), record.originalKafkaPartition()));
+            if (buffer != null) {
+                buffer.add(record, task.reader());
+            }
+        }
+        try {
+            if (unpositioned.isEmpty() && isDue(task.settings())) {
+                write(task.destination());
+            }
+            // Last, because Connect would deliver these records again if anything failed after a seek.
+            seek(task.destination());
+        } catch (SQLException e) {
+            throw failure(e, task);
+        }
+        context.timeout(Math.max(1, (waitingEvents() > 0 ? task.settings().linger() : IDLE_CHECK).toMillis()));
+    }
+
+    @Override
+    public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
+        Map<TopicPartition, OffsetAndMetadata> written = new HashMap<>();
+        buffers.forEach((partition, buffer) -> {
+            if (consumed.containsKey(partition)) {
+                written.put(partition, new OffsetAndMetadata(buffer.stored().offset()));
+            }
+        });
+        return written;
+    }
+
+    @Override
+    public void stop() {
+        if (started != null) {
+            started.destination().close();
+        }
+    }
+
+    private int waitingEvents() {
+        return buffers.values().stream()
+                .mapToInt(buffer -> buffer.complete().size())
+                .sum();
+    }
+
+    private boolean isDue(SinkSettings settings) {
+        int events = waitingEvents();
+        if (events == 0) {
+            return !buffers.isEmpty() && System.nanoTime() - lastWriteNanos >= IDLE_CHECK.toNanos();
+        }
+        return events >= settings.batchSize()
+                || System.nanoTime() - waitingSinceNanos >= settings.linger().toNanos()
+                || buffers.values().stream().mapToLong(PartitionBuffer::bytes).sum() >= MAX_BATCH_BYTES;
+    }
+
+    private void write(Destination destination) throws SQLException {
+        Batch batch = new Batch();
+        buffers.values().forEach(buffer -> buffer.addTo(batch));
+        if (destination.write(batch)) {
+            buffers.values().forEach(PartitionBuffer::written);
+        } else {
+            LOG.info("The stored offsets have changed; reading them again");
+            unpositioned.addAll(buffers.keySet());
+            buffers.clear();
+        }
+        lastWriteNanos = System.nanoTime();
+        retryMillis = FIRST_RETRY_MILLIS;
+    }
+
+    private void seek(Destination destination) throws SQLException {
+        if (unpositioned.isEmpty()) {
+            return;
+        }
+        Map<TopicPartition, Position> stored = destination.positions();
+        for (TopicPartition partition : unpositioned) {
+            Position position = stored.getOrDefault(partition, Position.start(System.currentTimeMillis()));
+            buffers.put(partition, new PartitionBuffer(partition, position));
+            context.offset(partition, position.offset());
+        }
+        unpositioned.clear();
+    }
+
+    private ConnectException failure(SQLException e, Started task) {
+        String message = "PostgreSQL at " + task.settings().database().address() + ": " + SqlErrors.reason(e);
+        if (!SqlErrors.isTransient(e)) {
+            return new ConnectException(message);
+        }
+        LOG.warn("{}; trying again in {} ms", message, retryMillis);
+        context.timeout(retryMillis);
+        retryMillis = Math.min(2 * retryMillis, LONGEST_RETRY_MILLIS);
+        return new RetriableException(message);
+    }
+}

@@ -1,0 +1,126 @@
+package io.dimstream.connect.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.dimstream.connect.internal.sql.Batch;
+import io.dimstream.connect.internal.sql.Position;
+import io.dimstream.schemas.internal.event.JsonEventReader;
+import io.dimstream.schemas.internal.event.VersionEvent;
+import io.dimstream.schemas.internal.type.BadValueException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** One partition's events between the topic and the table: checked for gaps, and held until their group is whole. */
+final class PartitionBuffer {
+    /** Allows for the clocks of the application and the worker to differ. */
+    private static final long CLOCK_SKEW_MILLIS = 60_000;
+
+    private final TopicPartition partition;
+    private final List<VersionEvent> events = new ArrayList<>();
+    private int completeEvents;
+    private long bytes;
+    private boolean mayHaveMissedEvents;
+    private Position stored;
+    private Position afterComplete;
+    private Position afterAll;
+
+    PartitionBuffer(TopicPartition partition, Position stored) {
+        this.partition = partition;
+        this.stored = stored;
+        this.afterComplete = stored;
+        this.afterAll = stored;
+    }
+
+    void add(SinkRecord record, JsonEventReader reader) {
+        long offset = record.originalKafkaOffset();
+        if (!(record.value() instanceof byte[] json)) {
+            throw stop(
+                    offset, "its value is not bytes. Set value.converter to ByteArrayConverter, and use no transforms");
+        }
+        VersionEvent event;
+        try {
+            event = reader.read(json);
+        } catch (BadValueException e) {
+            throw stop(offset, e.reason() + ". Deploy the sink from the definition that the application runs");
+        }
+        if (!afterAll.isStart() && !event.generation().equals(afterAll.generation())) {
+            throw stop(
+                    offset,
+                    "the topic was created again since the table was filled from it. Truncate the table to fill it from the new topic");
+        }
+        if (offset < afterAll.offset()) {
+            return;
+        }
+        long timestamp = requireNonNullElse(record.timestamp(), Long.MAX_VALUE);
+        long convergingUntil = event.sequence() == afterAll.sequence()
+                ? afterAll.convergingUntil()
+                : acceptGap(event, offset, timestamp);
+        if (timestamp > convergingUntil) {
+            convergingUntil = 0;
+        }
+        mayHaveMissedEvents |= convergingUntil != 0;
+        afterAll = new Position(
+                event.generation(), offset + 1, event.sequence() + 1, afterAll.fillingSince(), convergingUntil);
+        events.add(event);
+        bytes += json.length;
+        if (event.last()) {
+            completeEvents = events.size();
+            afterComplete = afterAll;
+        }
+    }
+
+    Position stored() {
+        return stored;
+    }
+
+    List<VersionEvent> complete() {
+        return events.subList(0, completeEvents);
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    void addTo(Batch batch) {
+        batch.add(new Batch.Advance(partition, stored, afterComplete), complete(), !mayHaveMissedEvents);
+    }
+
+    void written() {
+        complete().clear();
+        completeEvents = 0;
+        bytes = 0;
+        mayHaveMissedEvents &= !events.isEmpty();
+        stored = afterComplete;
+    }
+
+    /**
+     * Compaction removes an event only for a later one of the same version, which it has already seen. So events up to
+     * the present may stand for others that we missed, and must be written whole.
+     */
+    private long acceptGap(VersionEvent event, long offset, long timestamp) {
+        String found = "its sequence number is " + event.sequence() + " where " + afterAll.sequence() + " was due";
+        if (event.sequence() < afterAll.sequence()) {
+            throw stop(
+                    offset,
+                    found
+                            + ", so the application has started again without its state. Delete the version topic, truncate the table and reset the application");
+        }
+        long now = System.currentTimeMillis();
+        long compactable = Math.max(now - VersionEvent.COMPACTION_LAG.toMillis(), afterAll.fillingSince());
+        if (timestamp > compactable) {
+            throw stop(
+                    offset,
+                    found
+                            + ", and it is too recent for compaction to explain that. Check the topic's cleanup.policy and min.compaction.lag.ms, then truncate the table to fill it again");
+        }
+        return now + CLOCK_SKEW_MILLIS;
+    }
+
+    private ConnectException stop(long offset, String reason) {
+        return new ConnectException(
+                "Cannot apply the record at offset " + offset + " of " + partition + ": " + reason + ".");
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.connect.internal;
+
+import org.jspecify.annotations.NullMarked;

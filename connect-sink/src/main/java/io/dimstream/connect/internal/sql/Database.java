@@ -1,0 +1,51 @@
+package io.dimstream.connect.internal.sql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.dimstream.schemas.internal.type.ColumnTypes;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import org.postgresql.PGProperty;
+
+/** How to reach PostgreSQL. Its text form shows only the address, as the URL too may hold a password. */
+public record Database(
+        String url, @Nullable String user, @Nullable String password) {
+    public static boolean isUrl(String url) {
+        // The driver logs a URL that it cannot parse, so it gets none with parameters or a user name.
+        String bare = url.split("\\?", 2)[0];
+        return !bare.contains("@") && Driver.parseURL(bare, null) != null && Driver.parseURL(url, null) != null;
+    }
+
+    /** With auto-commit off. */
+    public Connection connect() throws SQLException {
+        Properties properties = new Properties();
+        PGProperty.USER.set(properties, user);
+        PGProperty.PASSWORD.set(properties, password);
+        PGProperty.APPLICATION_NAME.set(properties, "dimstream");
+        PGProperty.TCP_KEEP_ALIVE.set(properties, true);
+        PGProperty.LOGIN_TIMEOUT.set(properties, 20);
+        PGProperty.SOCKET_TIMEOUT.set(properties, 240);
+        PGProperty.BINARY_TRANSFER_ENABLE.set(
+                properties,
+                ColumnTypes.scalars().stream()
+                        .map(type -> Integer.toString(type.arrayOid()))
+                        .collect(joining(",")));
+        // Not through DriverManager, which cannot see a driver inside a Connect plugin.
+        Connection connection = requireNonNull(new Driver().connect(url, properties));
+        connection.setAutoCommit(false);
+        return connection;
+    }
+
+    public String address() {
+        return url.split("\\?", 2)[0].replaceFirst("^jdbc:postgresql:(//)?", "");
+    }
+
+    @Override
+    public String toString() {
+        return address();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.connect.internal.sql;
+
+import org.jspecify.annotations.NullMarked;

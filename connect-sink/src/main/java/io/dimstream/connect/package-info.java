@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.connect;
+
+import org.jspecify.annotations.NullMarked;
