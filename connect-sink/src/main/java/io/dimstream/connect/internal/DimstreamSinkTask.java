@@ -36,7 +36,8 @@ public final class DimstreamSinkTask extends SinkTask {
     /** How soon an idle task notices that its table was dropped or truncated. */
     private static final Duration IDLE_CHECK = Duration.ofSeconds(2);
 
-    private static final long FIRST_RETRY_MILLIS = 250;
+    private static final Duration UNASSIGNED_POLL = Duration.ofMillis(250);
+private static final long FIRST_RETRY_MILLIS = 250;
     private static final long LONGEST_RETRY_MILLIS = 10_000;
 
     private record Started(SinkSettings settings, JsonEventReader reader, Destination destination) {}
@@ -60,13 +61,14 @@ public final class DimstreamSinkTask extends SinkTask {
                 settings,
                 new JsonEventReader(settings.layout()),
                 new Destination(settings.database(), settings.layout()));
-    }
+// Partitions are assigned during a poll, which would otherwise last a minute on a quiet topic.
+context.timeout(UNASSIGNED_POLL.toMillis());
+}
 
     @Override
     public void open(Collection<TopicPartition> partitions) {
         partitions.forEach(buffers::remove);
         unpositioned.addAll(partitions);
-        context.timeout(1);
     }
 
     @Override
@@ -97,7 +99,8 @@ public final class DimstreamSinkTask extends SinkTask {
         } catch (SQLException e) {
             throw failure(e, task);
         }
-        context.timeout(Math.max(1, (waitingEvents() > 0 ? task.settings().linger() : IDLE_CHECK).toMillis()));
+        Duration idle = buffers.isEmpty() ? UNASSIGNED_POLL : IDLE_CHECK;
+context.timeout(Math.max(1, (waitingEvents() > 0 ? task.settings().linger() : idle).toMillis()));
     }
 
     @Override

@@ -1,0 +1,37 @@
+package io.dimstream.cli.internal;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.encoder.PatternLayoutEncoder;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.FileAppender;
+import java.nio.file.Path;
+import org.slf4j.LoggerFactory;
+
+/** Logging is off until a command asks for it: most commands say what went wrong in their own words. */
+public final class Logs {
+    public static final String LEVEL = "log.level";
+
+    private Logs() {}
+
+    public static void turnOn(String level) {
+        ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.toLevel(level, Level.WARN));
+    }
+
+    /** Sends warnings to a file, and nothing to the terminal. */
+    public static void toFile(Path file) {
+        Logger root = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
+        PatternLayoutEncoder encoder = new PatternLayoutEncoder();
+        encoder.setContext(root.getLoggerContext());
+        encoder.setPattern("%d %-5level %logger: %msg%n");
+        encoder.start();
+        FileAppender<ILoggingEvent> appender = new FileAppender<>();
+        appender.setContext(root.getLoggerContext());
+        appender.setEncoder(encoder);
+        appender.setFile(file.toString());
+        appender.start();
+        root.detachAndStopAllAppenders();
+        root.addAppender(appender);
+        turnOn(System.getenv().getOrDefault(Connections.variableFor(LEVEL), "WARN"));
+    }
+}

@@ -1,0 +1,56 @@
+package io.dimstream.cli.internal.command;
+
+import io.dimstream.cli.internal.CsvResult;
+import io.dimstream.cli.internal.Failure;
+import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.input.FileInput;
+import io.dimstream.cli.internal.input.SourceFile;
+import io.dimstream.streams.internal.decode.KeyedChange;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.sort.SortedPass;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "preview", description = "Prints the table that files would give, as CSV. Needs no servers.")
+public final class PreviewCommand implements Callable<Integer> {
+
+    @Mixin
+    private FileArguments arguments = new FileArguments();
+
+    private final Terminal terminal;
+
+    public PreviewCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        Definition definition = arguments.read();
+        FileInput input = new FileInput(definition, terminal, false);
+        try (SortedPass pass = new SortedPass(definition)) {
+            for (SourceFile file : arguments.files(definition)) {
+                input.read(file, item -> add(item.change(), pass));
+            }
+            CsvResult csv = new CsvResult(definition.layout(), terminal.out(), terminal);
+            pass.forEachRow(csv);
+            csv.finish();
+        }
+        return input.finish();
+    }
+
+    private static void add(@Nullable KeyedChange change, SortedPass pass) {
+        try {
+            if (change != null) {
+                pass.add(change);
+            }
+        } catch (IOException e) {
+            throw new Failure(
+                    Failure.FAILED,
+                    "cannot sort in " + System.getProperty("java.io.tmpdir") + ": " + e.getMessage()
+                            + "; make room there, or set TMPDIR");
+        }
+    }
+}

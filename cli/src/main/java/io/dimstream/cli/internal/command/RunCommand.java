@@ -1,0 +1,67 @@
+package io.dimstream.cli.internal.command;
+
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Logs;
+import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.pipeline.Application;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.Names;
+import io.dimstream.streams.internal.topics.TopicSetup;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "run", description = "Runs the Kafka Streams application until it is stopped.")
+public final class RunCommand implements Callable<Integer> {
+    @Mixin
+    private DefinitionArgument definitionArgument = new DefinitionArgument();
+
+    @Mixin
+    private ConfigOption config = new ConfigOption();
+
+    private final Terminal terminal;
+
+    public RunCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Definition definition = definitionArgument.read();
+        Connections connections = config.read();
+        awaitSourceTopics(definition, connections);
+        Logs.turnOn(connections.get(Logs.LEVEL).orElse("WARN"));
+        String name = Names.of(definition, connections.kafka()).applicationId();
+        try (Application application = new Application(
+                definition,
+                connections,
+                state -> terminal.say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + name + ": "
+                        + state.name().toLowerCase(Locale.ROOT).replace('_', ' ')))) {
+            Runtime.getRuntime().addShutdownHook(new Thread(application::close, "dimstream-stop"));
+            application.start();
+            application.awaitStop();
+        }
+        return 0;
+    }
+
+    /** Change capture creates a topic with its first record, which may be a while. */
+    private void awaitSourceTopics(Definition definition, Connections connections) throws InterruptedException {
+        try (Cluster cluster = connections.openKafka()) {
+            List<String> announced = List.of();
+            for (List<String> missing = TopicSetup.missingSources(definition, cluster);
+                    !missing.isEmpty();
+                    missing = TopicSetup.missingSources(definition, cluster)) {
+                if (!missing.equals(announced)) {
+                    terminal.say("Waiting for these source topics to be created: " + String.join(", ", missing));
+                    announced = missing;
+                }
+                Thread.sleep(1000);
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.dimstream.cli.internal.pipeline;
+
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Failure;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.TopicSetup;
+import io.dimstream.streams.internal.topology.DimensionTopology;
+import java.time.Duration;
+import java.util.Properties;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler;
+
+/** A running Streams application. */
+public final class Application implements AutoCloseable {
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(25);
+
+    private final KafkaStreams streams;
+    private final CountDownLatch stopped = new CountDownLatch(1);
+    private final AtomicReference<Throwable> failure = new AtomicReference<>();
+
+    /** Creates the topics that the application writes. The source topics must exist. */
+    public Application(Definition definition, Connections connections, Consumer<KafkaStreams.State> onState) {
+        Properties config;
+        try (Cluster cluster = connections.openKafka()) {
+            config = TopicSetup.prepare(definition, connections.kafka(), cluster);
+        }
+        streams = new KafkaStreams(DimensionTopology.build(definition, config), config);
+        streams.setUncaughtExceptionHandler(thrown -> {
+            failure.compareAndSet(null, thrown);
+            return StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+        streams.setStateListener((now, before) -> {
+            onState.accept(now);
+            if (now.hasCompletedShutdown()) {
+                stopped.countDown();
+            }
+        });
+    }
+
+    public void start() {
+        streams.start();
+    }
+
+    public void awaitStop() throws InterruptedException {
+        stopped.await();
+        throwIfFailed();
+    }
+
+    public void throwIfFailed() {
+        Throwable thrown = failure.get();
+        if (thrown != null) {
+            throw Failure.of(thrown);
+        }
+    }
+
+    /** Leaving the group lets the next instance start at once, not after the session times out. */
+    @Override
+    public void close() {
+        streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
+                .withTimeout(CLOSE_TIMEOUT));
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.cli.internal.pipeline;
+
+import org.jspecify.annotations.NullMarked;

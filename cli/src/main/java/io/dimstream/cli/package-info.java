@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.cli;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,165 @@
+package io.dimstream.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Terminal;
+import io.dimstream.schemas.internal.type.Json;
+import io.dimstream.streams.testing.Case;
+import io.dimstream.streams.testing.Tables;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class MainTest {
+    @TempDir
+    Path directory;
+
+    private record Result(int status, String out, String err) {}
+
+    private static Result run(String... args) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        int status = Main.run(new Terminal(out, err, false), args);
+        assertThat(err.toString(UTF_8)).doesNotContain("Exception", "\tat ");
+        return new Result(status, out.toString(UTF_8), err.toString(UTF_8));
+    }
+
+    private String file(String name, String content) throws IOException {
+        return Files.writeString(directory.resolve(name), content).toString();
+    }
+
+    private String definition() throws IOException {
+        return file("d.yaml", """
+                dimension: d
+                key: {id: int}
+                sources: {core: {topic: t, time: at, attributes: {n: int, note: text}}}
+                """);
+    }
+
+    @ParameterizedTest
+    @MethodSource("io.dimstream.streams.testing.Case#all")
+    void previewGivesEachCasesTable(Case example) throws IOException {
+        Result result = run(Stream.concat(
+                        Stream.of("preview", example.definitionFile().toString()), example.fileArguments().stream())
+                .toArray(String[]::new));
+        assertThat(result.status()).isZero();
+        assertThat(Tables.withoutVersionIds(result.out())).isEqualTo(example.expected());
+    }
+
+    @Test
+    void previewNamesAnUnusableRecordGoesOnAndExitsWithOne() throws IOException {
+        String csv = file("in.csv", "id,at,n,note\n1,2024-01-01,x,\n2,2024-01-01,5,\n");
+        Result result = run("preview", definition(), "core=" + csv);
+        assertThat(result.status()).isEqualTo(1);
+        assertThat(result.err()).contains(csv + ":2: field n: \"x\" is not a number", "Rejected 1 of 2 records.");
+        assertThat(result.out())
+                .endsWith(",2,2024-01-01T00:00:00Z,9999-12-31T23:59:59Z,true,5,\n")
+                .hasLineCount(2);
+    }
+
+    @Test
+    void previewTellsEmptyTextFromNull() throws IOException {
+        Result result =
+                run("preview", definition(), "core=" + file("in.jsonl", "{\"id\": 1, \"at\": null, \"note\": \"\"}"));
+        assertThat(result.out()).endsWith(",true,,\"\"\n");
+    }
+
+    @Test
+    void wrongUsageExitsWithTwoAndSaysWhatToDo() throws IOException {
+        Map<List<String>, String> messages = Map.of(
+                List.of("preview", file("bad.yaml", "dimension: d\nkeys: {id: int}\n"), "core=x"),
+                        "bad.yaml:2: unknown key \"keys\"; did you mean \"key\"?",
+                List.of("preview", definition(), "other=x"), "use one of core",
+                List.of("preview", definition(), "x.csv"), "write SOURCE=FILE",
+                List.of("preview", definition(), "core=absent.csv"), "absent.csv: no such file",
+                List.of("preview", definition(), "core=" + directory), "is a directory",
+                List.of("preview", definition()), "SOURCE=FILE",
+                List.of("previw"), "dimstream preview",
+                List.of("export", definition(), "--config", file("empty.properties", "")), "jdbc.url is not set");
+        messages.forEach((args, message) -> {
+            Result result = run(args.toArray(String[]::new));
+            assertThat(result.err()).contains(message);
+            assertThat(result.status()).isEqualTo(2);
+            assertThat(result.out()).isEmpty();
+        });
+    }
+
+    @Test
+    void answersHelpAndVersion() {
+        assertThat(run("--help").out()).contains("preview", "Exit status");
+        assertThat(run("feed", "--help").out()).contains("SOURCE=FILE", "--config");
+        assertThat(run("--version").out()).matches("dimstream \\d+\\.\\d+\\.\\d+\n");
+    }
+
+    @Test
+    void aServiceThatCannotBeReachedExitsWithThreeAndIsNamed() throws IOException {
+        // Bound but not listening: the port is ours, and refuses connections.
+        try (Socket reserved = new Socket()) {
+            reserved.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+            String address = "127.0.0.1:" + reserved.getLocalPort();
+            String config = file("c.properties", """
+                    bootstrap.servers=%1$s
+                    connect.url=http://%1$s
+                    jdbc.url=jdbc:postgresql://%1$s/dw?password=hunter2
+                    """.formatted(address));
+            for (Result result : List.of(
+                    run("run", definition(), "--config", config),
+                    run("export", definition(), "--config", config),
+                    run("sink", definition(), "--deploy", "--config", config))) {
+                assertThat(result.err()).contains("cannot reach", address).doesNotContain("hunter2");
+                assertThat(result.status()).isEqualTo(3);
+            }
+        }
+    }
+
+    @Test
+    void sinkPrintsAConfigurationWithoutSecrets() throws IOException {
+        String config = file("c.properties", """
+                jdbc.url=jdbc:postgresql://db/dw?password=hunter2&ssl=true
+                jdbc.password=hunter2
+                sink.tasks.max=7
+                sink.consumer.override.sasl.jaas.config=Login required password="hunter2";
+                """);
+        String printed = run("sink", definition(), "--config", config).out();
+        assertThat(printed).doesNotContain("hunter2");
+        JsonNode settings = Json.parse(printed).path("config");
+        assertThat(settings.path("connection.password").asText()).isEqualTo("${env:DIMSTREAM_JDBC_PASSWORD}");
+        assertThat(settings.path("tasks.max").asText()).isEqualTo("7");
+        assertThat(settings.path("topics").asText()).isEqualTo("dimstream-d-versions");
+    }
+
+    @Test
+    void ownVariablesWinOverTheFileAndKafkasLose() throws IOException {
+        Connections connections = Connections.load(
+                Path.of(file("c.properties", "bootstrap.servers=file:1\njdbc.user=file\n")),
+                Map.of(
+                        "KAFKA_BOOTSTRAP_SERVERS",
+                        "other:1",
+                        "KAFKA_SECURITY_PROTOCOL",
+                        "SSL",
+                        "KAFKA_HEAP_OPTS",
+                        "-Xmx1g",
+                        "DIMSTREAM_JDBC_USER",
+                        "variable",
+                        "DIMSTREAM_PARTITIONS",
+                        "3"));
+        assertThat(connections.get("jdbc.user")).contains("variable");
+        assertThat(connections.kafka())
+                .isEqualTo(
+                        Map.of("bootstrap.servers", "file:1", "security.protocol", "SSL", "dimstream.partitions", "3"));
+    }
+}

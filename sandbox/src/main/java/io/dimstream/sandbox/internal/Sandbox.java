@@ -1,0 +1,143 @@
+package io.dimstream.sandbox.internal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Failure;
+import io.dimstream.cli.internal.Logs;
+import io.dimstream.cli.internal.Terminal;
+import io.dimstream.connect.internal.sql.Database;
+import io.dimstream.sandbox.internal.server.Broker;
+import io.dimstream.sandbox.internal.server.ConnectWorker;
+import io.dimstream.sandbox.internal.server.Ports;
+import io.dimstream.sandbox.internal.server.Postgres;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Callable;
+import org.apache.kafka.streams.StreamsConfig;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A broker, a Connect worker and PostgreSQL on loopback. They stop on {@link #close}, or when the JVM is told to end. */
+public final class Sandbox implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
+
+    private final Deque<AutoCloseable> running = new ArrayDeque<>();
+    private final SandboxDirectory directory;
+    private final Ports ports;
+    private final Postgres postgres;
+    private volatile boolean closing;
+
+    private Sandbox(@Nullable Path kept) throws Exception {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close, "dimstream-sandbox-stop"));
+        directory = keep(() -> new SandboxDirectory(kept));
+        Logs.toFile(directory.own("kafka.log"));
+        ports = Ports.choose(directory.own("ports"));
+        postgres = keep(() -> new Postgres(directory.own("postgres"), ports.postgres(), directory.own("postgres.log")));
+    }
+
+    /** Without a directory to keep, all data is deleted at the end. */
+    public static Sandbox start(@Nullable Path kept, Terminal terminal) throws Exception {
+        terminal.progress(() -> "Starting PostgreSQL");
+        Sandbox sandbox = new Sandbox(kept);
+        sandbox.keep(() -> {
+            sandbox.postgres.start();
+            return sandbox.postgres::stop;
+        });
+        terminal.clearProgress();
+        terminal.progress(() -> "Starting Kafka");
+        sandbox.keep(() -> new Broker(sandbox.directory.own("kafka"), sandbox.ports));
+        terminal.progress(() -> "Starting Kafka Connect");
+        sandbox.keep(() -> new ConnectWorker(sandbox.ports));
+        return sandbox;
+    }
+
+    /** Starts something that is to be stopped before the servers are. A signal waits for the start to finish. */
+    public <T extends AutoCloseable> T keep(Callable<T> start) throws Exception {
+        if (!closing) {
+            synchronized (this) {
+                if (!closing) {
+                    T started = start.call();
+                    running.push(started);
+                    return started;
+                }
+            }
+        }
+        throw new Failure(Failure.FAILED, "the sandbox was stopped");
+    }
+
+    /** What {@code dimstream.properties} holds. */
+    public Map<String, String> settings() {
+        Database database = postgres.database();
+        Map<String, String> settings = new LinkedHashMap<>();
+        settings.put(Connections.BOOTSTRAP_SERVERS, Ports.address(ports.broker()));
+        settings.put(Connections.CONNECT_URL, "http://" + Ports.address(ports.connect()));
+        settings.put(Connections.JDBC_URL, database.url());
+        settings.put(Connections.JDBC_USER, Postgres.USER);
+        settings.put(Connections.JDBC_PASSWORD, requireNonNull(database.password()));
+        return settings;
+    }
+
+    public Connections connections() {
+        return connections(Map.of());
+    }
+
+    public Connections connections(Map<String, String> more) {
+        Properties settings = new Properties();
+        settings.putAll(settings());
+        settings.put(StreamsConfig.STATE_DIR_CONFIG, file("state").toString());
+        settings.putAll(more);
+        return new Connections(settings);
+    }
+
+    public Postgres postgres() {
+        return postgres;
+    }
+
+    /** A place among the sandbox's own files. */
+    public Path file(String name) {
+        return directory.own(name);
+    }
+
+    /** Writes the properties file, which tells scripts that the sandbox is ready. */
+    public Path announce() throws Exception {
+        Path file = directory.propertiesFile();
+        keep(() -> {
+            directory.write(
+                    file("pgpass"),
+                    "*:*:*:" + Postgres.USER + ":" + postgres.database().password() + "\n");
+            directory.write(
+                    file,
+                    settings().entrySet().stream().map(entry -> entry + "\n").collect(joining()));
+            return () -> Files.deleteIfExists(file);
+        });
+        return file;
+    }
+
+    /** A command that needs no password typed or shown. */
+    public String psqlCommand() {
+        return "PGPASSFILE='" + file("pgpass").toString().replace("'", "'\\''") + "' psql -h " + Ports.HOST + " -p "
+                + ports.postgres() + " -U " + Postgres.USER + " " + Postgres.DATABASE;
+    }
+
+    @Override
+    public void close() {
+        closing = true;
+        synchronized (this) {
+            while (!running.isEmpty()) {
+                try {
+                    running.pop().close();
+                } catch (Exception e) {
+                    LOG.warn("Part of the sandbox did not stop cleanly", e);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.dimstream.sandbox.internal.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.dimstream.streams.internal.topics.AppSettings;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Properties;
+import java.util.stream.Stream;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.metadata.storage.Formatter;
+
+/** A Kafka broker that is its own KRaft controller, in this JVM. */
+public final class Broker implements AutoCloseable {
+    private static final int NODE = 1;
+    private static final String CONTROLLER = "CONTROLLER";
+
+    private final KafkaRaftServer server;
+
+    public Broker(Path directory, Ports ports) throws Exception {
+        if (!Files.exists(directory.resolve("meta.properties"))) {
+            new Formatter()
+                    .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
+                    .setNodeId(NODE)
+                    .setClusterId(Uuid.randomUuid().toString())
+                    .setControllerListenerName(CONTROLLER)
+                    .setMetadataLogDirectory(directory.toString())
+                    .addDirectory(directory.toString())
+                    .run();
+        }
+        server = new KafkaRaftServer(KafkaConfig.fromProps(config(directory, ports), false), Time.SYSTEM);
+        server.startup();
+    }
+
+    @Override
+    public void close() {
+        server.shutdown();
+        server.awaitShutdown();
+    }
+
+    private static Properties config(Path directory, Ports ports) {
+        Properties config = new Properties();
+        config.put("process.roles", "broker,controller");
+        config.put("node.id", Integer.toString(NODE));
+        config.put(
+                "listeners",
+                "PLAINTEXT://" + Ports.address(ports.broker()) + "," + CONTROLLER + "://"
+                        + Ports.address(ports.controller()));
+        config.put("controller.listener.names", CONTROLLER);
+        config.put("controller.quorum.voters", NODE + "@" + Ports.address(ports.controller()));
+        config.put("log.dirs", directory.toString());
+        config.put("num.partitions", "4");
+        // Records that are fed with old timestamps must not expire.
+        config.put("log.retention.ms", "-1");
+        config.put("message.max.bytes", Integer.toString(AppSettings.MAX_MESSAGE_BYTES));
+        config.put("log.cleaner.dedupe.buffer.size", Integer.toString(32 << 20));
+        config.put("group.initial.rebalance.delay.ms", "0");
+        Stream.of(
+                        "offsets.topic.num.partitions",
+                        "offsets.topic.replication.factor",
+                        "transaction.state.log.num.partitions",
+                        "transaction.state.log.replication.factor",
+                        "transaction.state.log.min.isr")
+                .forEach(setting -> config.put(setting, "1"));
+        return config;
+    }
+}

@@ -1,0 +1,39 @@
+package io.dimstream.sandbox.internal.server;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.cli.ConnectDistributed;
+import org.apache.kafka.connect.runtime.Connect;
+
+/** A distributed Kafka Connect worker in this JVM. It finds the sink on the class path. */
+public final class ConnectWorker implements AutoCloseable {
+    private static final String GROUP = "sandbox-connect";
+
+    private final Connect<?> connect;
+
+    public ConnectWorker(Ports ports) {
+        Map<String, String> config = new HashMap<>();
+        config.put("bootstrap.servers", Ports.address(ports.broker()));
+        config.put("listeners", "http://" + Ports.address(ports.connect()));
+        config.put("group.id", GROUP);
+        config.put("plugin.discovery", "service_load");
+        config.put("key.converter", "org.apache.kafka.connect.json.JsonConverter");
+        config.put("value.converter", "org.apache.kafka.connect.json.JsonConverter");
+        config.put("scheduled.rebalance.max.delay.ms", "0");
+        for (String store : List.of("config", "offset", "status")) {
+            config.put(store + ".storage.topic", GROUP + "-" + store);
+            config.put(store + ".storage.replication.factor", "1");
+        }
+        config.put("offset.storage.partitions", "1");
+        config.put("status.storage.partitions", "1");
+        connect = new ConnectDistributed().startConnect(config);
+    }
+
+    @Override
+    public void close() {
+        // Connect's own shutdown hook may have begun to stop it already.
+        connect.stop();
+        connect.awaitStop();
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.sandbox.internal.server;
+
+import org.jspecify.annotations.NullMarked;
