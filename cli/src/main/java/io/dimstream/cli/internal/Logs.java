@@ -5,7 +5,10 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.encoder.PatternLayoutEncoder;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.FileAppender;
+import ch.qos.logback.core.filter.Filter;
+import ch.qos.logback.core.spi.FilterReply;
 import java.nio.file.Path;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** Logging is off until a command asks for it: most commands say what went wrong in their own words. */
@@ -15,7 +18,21 @@ public final class Logs {
     private Logs() {}
 
     public static void turnOn(String level) {
-        ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.toLevel(level, Level.WARN));
+        Logger root = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
+        root.setLevel(Level.toLevel(level, Level.WARN));
+        root.iteratorForAppenders().forEachRemaining(appender -> appender.addFilter(new StartupNoise()));
+    }
+
+    /** Warnings that every healthy start of Kafka Streams gives: of topics it is about to create, and stores we lack. */
+    private static final class StartupNoise extends Filter<ILoggingEvent> {
+        private static final List<String> MARKS =
+                List.of("-repartition=UNKNOWN_TOPIC_OR_PARTITION}", "not enabled for the GlobalThread");
+
+        @Override
+        public FilterReply decide(ILoggingEvent event) {
+            boolean noise = MARKS.stream().anyMatch(event.getFormattedMessage()::contains);
+            return noise ? FilterReply.DENY : FilterReply.NEUTRAL;
+        }
     }
 
     /** Sends warnings to a file, and nothing to the terminal. */

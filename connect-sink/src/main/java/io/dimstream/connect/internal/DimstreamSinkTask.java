@@ -37,7 +37,7 @@ public final class DimstreamSinkTask extends SinkTask {
     private static final Duration IDLE_CHECK = Duration.ofSeconds(2);
 
     private static final Duration UNASSIGNED_POLL = Duration.ofMillis(250);
-private static final long FIRST_RETRY_MILLIS = 250;
+    private static final long FIRST_RETRY_MILLIS = 250;
     private static final long LONGEST_RETRY_MILLIS = 10_000;
 
     private record Started(SinkSettings settings, JsonEventReader reader, Destination destination) {}
@@ -61,9 +61,9 @@ private static final long FIRST_RETRY_MILLIS = 250;
                 settings,
                 new JsonEventReader(settings.layout()),
                 new Destination(settings.database(), settings.layout()));
-// Partitions are assigned during a poll, which would otherwise last a minute on a quiet topic.
-context.timeout(UNASSIGNED_POLL.toMillis());
-}
+        // Partitions are assigned during a poll, which would otherwise last a minute on a quiet topic.
+        context.timeout(UNASSIGNED_POLL.toMillis());
+    }
 
     @Override
     public void open(Collection<TopicPartition> partitions) {
@@ -100,7 +100,7 @@ context.timeout(UNASSIGNED_POLL.toMillis());
             throw failure(e, task);
         }
         Duration idle = buffers.isEmpty() ? UNASSIGNED_POLL : IDLE_CHECK;
-context.timeout(Math.max(1, (waitingEvents() > 0 ? task.settings().linger() : idle).toMillis()));
+        context.timeout(Math.max(1, (waitingEvents() > 0 ? task.settings().linger() : idle).toMillis()));
     }
 
     @Override

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Callable;
@@ -45,6 +46,8 @@ public final class Sandbox implements AutoCloseable {
 
     /** Without a directory to keep, all data is deleted at the end. */
     public static Sandbox start(@Nullable Path kept, Terminal terminal) throws Exception {
+        // Kafka's broker does not start under a locale with casing rules of its own, such as Turkish.
+        Locale.setDefault(Locale.ROOT);
         terminal.progress(() -> "Starting PostgreSQL");
         Sandbox sandbox = new Sandbox(kept);
         sandbox.keep(() -> {

@@ -130,7 +130,9 @@ public final class HistoryTable {
                         + " ORDER BY " + Sql.quote(Column.IS_CURRENT.name()) + " ON CONFLICT ("
                         + Sql.names(layout.primaryKey()) + ") DO UPDATE SET "
                         + Sql.each(
-                                columns.subList(layout.toIndex(), columns.size()),
+                                columns.stream()
+                                        .filter(column -> !layout.primaryKey().contains(column))
+                                        .toList(),
                                 ", ",
                                 column -> column + " = excluded." + column));
     }

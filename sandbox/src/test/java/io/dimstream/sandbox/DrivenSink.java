@@ -1,0 +1,103 @@
+package io.dimstream.sandbox;
+
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.pipeline.SinkDeployment;
+import io.dimstream.connect.internal.DimstreamSinkTask;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topology.DrivenTopology;
+import io.dimstream.streams.testing.SourceRecord;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+
+/** A sink task on the real database, with this class in the worker's place so that a test decides each batch. */
+final class DrivenSink implements AutoCloseable {
+    private final DimstreamSinkTask task = new DimstreamSinkTask();
+    private final TopicPartition partition;
+    private final List<SinkRecord> log;
+    private long position;
+
+    DrivenSink(Definition definition, List<SinkRecord> log, int batchSize) {
+        this.log = log;
+        this.partition = new TopicPartition("versions", 0);
+        task.initialize((SinkTaskContext) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {SinkTaskContext.class}, (proxy, method, args) -> {
+                    if (method.getName().equals("offset")) {
+                        position = (long) args[1];
+                    }
+                    return null;
+                }));
+        Connections connections = Servers.sandbox()
+                .connections(Map.of(
+                        "sink.batch.size", Integer.toString(batchSize), "sink.linger.ms", batchSize == 1 ? "0" : "20"));
+        task.start(SinkDeployment.of(definition, connections).config());
+        task.open(List.of(partition));
+        task.put(List.of());
+    }
+
+    /** The version topic that these records give. */
+    static List<SinkRecord> events(Definition definition, List<SourceRecord> records, Random repairTiming) {
+        try (DrivenTopology topology = DrivenTopology.inMemory(definition)) {
+            for (SourceRecord record : records) {
+                topology.send(record);
+                topology.advance(Duration.ofMillis(repairTiming.nextInt(10) == 0 ? 1000 : 0));
+            }
+            topology.finishRepairs();
+            List<SinkRecord> log = new ArrayList<>();
+            // Transaction markers leave holes between offsets.
+            topology.written()
+                    .forEach(event ->
+                            log.add(record(event.key(), event.value(), 2L * log.size(), System.currentTimeMillis())));
+            return log;
+        }
+    }
+
+    static SinkRecord record(Object key, Object value, long offset, long timestamp) {
+        return new SinkRecord("versions", 0, null, key, null, value, offset, timestamp, TimestampType.CREATE_TIME);
+    }
+
+    /** Delivers the next records, and says whether there were any. After a failure they come again, as in Connect. */
+    boolean deliver(int count) {
+        long before = position;
+        List<SinkRecord> batch = log.stream()
+                .filter(record -> record.kafkaOffset() >= before)
+                .limit(count)
+                .toList();
+        position = batch.isEmpty() ? position : batch.get(batch.size() - 1).kafkaOffset() + 1;
+        try {
+            task.put(batch);
+        } catch (RetriableException e) {
+            position = before;
+            throw e;
+        }
+        return !batch.isEmpty();
+    }
+
+    /** Goes on until the table has everything. */
+    void finish() {
+        while (written() <= log.get(log.size() - 1).kafkaOffset()) {
+            deliver(50);
+        }
+    }
+
+    long written() {
+        return task.preCommit(Map.of(partition, new OffsetAndMetadata(position)))
+                .get(partition)
+                .offset();
+    }
+
+    @Override
+    public void close() {
+        task.close(List.of(partition));
+        task.stop();
+    }
+}

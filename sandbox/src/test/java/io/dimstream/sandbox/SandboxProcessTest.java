@@ -1,0 +1,123 @@
+package io.dimstream.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.dimstream.cli.Main;
+import io.dimstream.cli.internal.Connections;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The commands that start servers, each in a JVM of its own. */
+@Timeout(400)
+class SandboxProcessTest {
+    private static final Path EXAMPLE = Path.of(System.getProperty("project.root"), "examples/customer");
+
+    @TempDir
+    Path directory;
+
+    private final List<Process> started = new ArrayList<>();
+
+    @AfterEach
+    void stopProcesses() {
+        started.forEach(process -> {
+            process.destroy();
+            process.onExit().join();
+        });
+    }
+
+    private Process start(Map<String, String> environment, String... args) throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName()));
+        command.addAll(List.of(args));
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(directory.resolve("output-" + started.size()).toFile());
+        builder.environment().putAll(environment);
+        started.add(builder.start());
+        return started.get(started.size() - 1);
+    }
+
+    private String output(Process process) throws IOException {
+        return Files.readString(directory.resolve("output-" + started.indexOf(process)));
+    }
+
+    @Test
+    void theDemoShowsARepairAndNoLogsOnTheBundledPostgres() throws Exception {
+        Process demo = start(Map.of("DIMSTREAM_SANDBOX_POSTGRES", "bundled"), "demo");
+        assertThat(demo.waitFor()).as(output(demo)).isZero();
+        assertThat(output(demo))
+                .containsPattern("\\+ +1 +2024-04-15 +2024-06-01 +Acme Bikes +Antwerp +silver +1000.00")
+                .doesNotContain("WARN", "INFO", "Exception");
+    }
+
+    @Test
+    void aKeptSandboxServesTheUsersOwnRunStopsOnASignalAndStartsAgain() throws Exception {
+        String definition = EXAMPLE.resolve("dimension.yaml").toString();
+        Path properties = directory.resolve("dimstream.properties");
+        Process sandbox = start(
+                Map.of(),
+                "sandbox",
+                definition,
+                "profile=" + EXAMPLE.resolve("profile.csv"),
+                "--dir",
+                directory.toString(),
+                "--no-run");
+        await().atMost(Duration.ofMinutes(3)).until(() -> Files.exists(properties) || !sandbox.isAlive());
+        assertThat(properties)
+                .as(output(sandbox))
+                .content()
+                .matches("bootstrap.servers=.+\nconnect.url=.+\njdbc.url=.+\njdbc.user=.+\njdbc.password=.+\n");
+        String password = Connections.load(properties, Map.of()).require("jdbc.password");
+
+        Process run = start(
+                Map.of("DIMSTREAM_STATE_DIR", directory.resolve("state").toString()),
+                "run",
+                definition,
+                "--config",
+                properties.toString());
+        assertThat(Main.run(Servers.QUIET, "status", definition, "--wait", "--config", properties.toString()))
+                .isZero();
+        assertThat(start(Map.of(), "sandbox", "--dir", directory.toString()).waitFor())
+                .as("the directory is in use")
+                .isEqualTo(2);
+        run.destroy();
+        run.waitFor();
+        assertThat(output(run)).contains(": running").doesNotContain("ERROR", "Exception");
+        assertThat(output(run).lines().filter(line -> line.contains("WARN")))
+                .allMatch(line -> line.contains("temp directory in the state.dir"));
+
+        List<ProcessHandle> children = sandbox.descendants().toList();
+        sandbox.destroy();
+        sandbox.waitFor();
+        assertThat(children).isNotEmpty().noneMatch(ProcessHandle::isAlive);
+        assertThat(properties).doesNotExist();
+        assertThat(output(sandbox)).doesNotContain(password, "Exception");
+
+        Path export = directory.resolve("table.csv");
+        Process again = start(
+                Map.of(),
+                "sandbox",
+                definition,
+                "address=" + EXAMPLE.resolve("address.csv"),
+                "--dir",
+                directory.toString(),
+                "--export",
+                export.toString());
+        assertThat(again.waitFor()).as(output(again)).isZero();
+        assertThat(export).content().hasLineCount(4).contains("true,Acme Bikes,Brussels");
+    }
+}

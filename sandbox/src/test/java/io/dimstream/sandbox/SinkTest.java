@@ -1,0 +1,222 @@
+package io.dimstream.sandbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.DefinitionReader;
+import io.dimstream.streams.testing.RandomHistory;
+import io.dimstream.streams.testing.SourceRecord;
+import io.dimstream.streams.testing.Tables;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The sink's transactions, on a real PostgreSQL. */
+@Timeout(300)
+class SinkTest {
+    private static Definition colours(String name) {
+        return DefinitionReader.parse(
+                name,
+                "dimension: " + name
+                        + "\nkey: {id: int}\nsources: {core: {topic: t, time: at, attributes: {colour: text}}}");
+    }
+
+    private static List<SourceRecord> changes(String... colours) {
+        return IntStream.range(0, colours.length)
+                .mapToObj(i -> new SourceRecord(
+                        "core", "{\"id\": 1, \"at\": \"2024-01-1" + i + "\", \"colour\": \"" + colours[i] + "\"}"))
+                .toList();
+    }
+
+    private static List<SinkRecord> log(Definition definition, String... colours) {
+        return DrivenSink.events(definition, changes(colours), new Random(0));
+    }
+
+    private static List<String> rows(Definition definition) throws SQLException {
+        return Servers.sql("SELECT colour || CASE WHEN is_current THEN '*' ELSE '' END FROM "
+                + definition.layout().tableName() + " ORDER BY from_ts");
+    }
+
+    @Test
+    void anyBatchSizeAndAnyRestartGivesTheTableOfTheSortedPass() throws Exception {
+        for (int seed = 0; seed < 24; seed++) {
+            RandomHistory history = new RandomHistory(seed, 12);
+            Definition definition = history.definition();
+            Random random = new Random(new SplittableRandom(-seed).nextLong());
+            List<SinkRecord> log = DrivenSink.events(definition, history.asDelivered(random), random);
+            int batchSize = List.of(1, 7, 40, 10_000).get(seed % 4);
+            try (DrivenSink crashing = new DrivenSink(definition, log, batchSize)) {
+                // With this index in place, a wrong order of writes fails.
+                Servers.sql("CREATE UNIQUE INDEX ON " + definition.layout().tableName() + " (id) WHERE is_current");
+                for (int polls = random.nextInt(20); polls > 0; polls--) {
+                    crashing.deliver(1 + random.nextInt(12));
+                }
+            }
+            try (DrivenSink sink = new DrivenSink(definition, log, batchSize)) {
+                boolean more = true;
+                while (more) {
+                    more = sink.deliver(1 + random.nextInt(12));
+                }
+                sink.finish();
+            }
+            assertThat(Servers.table(definition))
+                    .as("seed %s", seed)
+                    .isEqualTo(Tables.bySortedPass(definition, history.inOrder()));
+        }
+    }
+
+    @Test
+    void aCloseIsNotSeenWithoutItsOpen() throws Exception {
+        Definition definition = colours("grouped");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1)) {
+            sink.deliver(2);
+            assertThat(rows(definition)).containsExactly("red*");
+            sink.deliver(1);
+            assertThat(rows(definition)).containsExactly("red", "blue*");
+        }
+    }
+
+    @Test
+    void aStaleTaskChangesNothingAndCatchesUp() throws Exception {
+        Definition definition = colours("fenced");
+        List<SinkRecord> log = log(definition, "red", "blue", "green");
+        try (DrivenSink stale = new DrivenSink(definition, log, 1);
+                DrivenSink owner = new DrivenSink(definition, log, 1)) {
+            owner.deliver(3);
+            stale.deliver(1);
+            assertThat(rows(definition)).containsExactly("red", "blue*");
+            assertThat(stale.written()).isEqualTo(owner.written());
+            stale.deliver(2);
+            owner.deliver(2);
+            assertThat(rows(definition)).containsExactly("red", "blue", "green*");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"truncate", "drop"})
+    void anEmptiedTableIsFilledAgainWithoutANewEvent(String how) throws Exception {
+        Definition definition = colours("after_" + how);
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1)) {
+            sink.finish();
+            Servers.sql(how + " TABLE " + definition.layout().tableName());
+            await().pollInSameThread().atMost(Duration.ofMinutes(1)).until(() -> sink.deliver(10));
+            assertThat(rows(definition)).containsExactly("red", "blue*");
+        }
+    }
+
+    @Test
+    void aRowThatWasChangedBehindTheSinksBackIsWrittenWhole() throws Exception {
+        Definition definition = colours("meddled");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1)) {
+            sink.deliver(1);
+            Servers.sql("UPDATE meddled_scd2 SET from_ts = '2024-01-11Z', version_id = gen_random_uuid()");
+            sink.finish();
+            assertThat(Servers.table(definition)).isEqualTo(Tables.bySortedPass(definition, changes("red", "blue")));
+        }
+    }
+
+    @Test
+    void aSinkThatFellBehindCompactionConverges() throws Exception {
+        for (int seed = 100; seed < 108; seed++) {
+            RandomHistory history = new RandomHistory(seed, 12);
+            Definition definition = history.definition();
+            List<SinkRecord> log =
+                    DrivenSink.events(definition, history.asDelivered(new Random(seed)), new Random(seed));
+            try (DrivenSink sink = new DrivenSink(definition, log, 1)) {
+                sink.deliver(seed % 2 == 0 ? 0 : log.size() / 2);
+            }
+            Map<String, SinkRecord> latest = new HashMap<>();
+            log.forEach(record -> latest.put(new String((byte[]) record.key(), UTF_8), record));
+            List<SinkRecord> compacted = log.stream()
+                    .filter(latest::containsValue)
+                    .map(record -> DrivenSink.record(
+                            record.key(),
+                            record.value(),
+                            record.kafkaOffset(),
+                            record.timestamp() - Duration.ofDays(8).toMillis()))
+                    .toList();
+            assertThat(compacted).hasSizeLessThan(log.size());
+            try (DrivenSink sink = new DrivenSink(definition, compacted, 1)) {
+                sink.finish();
+            }
+            assertThat(Servers.table(definition))
+                    .as("seed %s", seed)
+                    .isEqualTo(Tables.bySortedPass(definition, history.inOrder()));
+        }
+    }
+
+    @Test
+    void aGapAmongRecentEventsOrARecreatedTopicStopsTheTask() {
+        Definition definition = colours("gapped");
+        List<SinkRecord> events = log(definition, "red", "blue");
+        List<SinkRecord> log = new ArrayList<>(events.subList(0, 1));
+        try (DrivenSink sink = new DrivenSink(definition, log, 1)) {
+            sink.finish();
+            log.add(DrivenSink.record(null, events.get(2).value(), 4, System.currentTimeMillis() + 1));
+            assertThatThrownBy(() -> sink.deliver(1))
+                    .isInstanceOf(ConnectException.class)
+                    .hasMessageContaining("is 2 where 1 was due");
+
+            byte[] otherGeneration = new String((byte[]) events.get(1).value(), UTF_8)
+                    .replace("\"none\"", "\"other\"")
+                    .getBytes(UTF_8);
+            log.add(DrivenSink.record(null, otherGeneration, 6, 0));
+            assertThatThrownBy(() -> sink.deliver(1)).hasMessageContaining("the topic was created again");
+        }
+    }
+
+    @Test
+    void aRefusedRowStopsTheTaskWithItsKeyColumnAndReason() throws Exception {
+        Definition definition = colours("refusing");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue", "green"), 1)) {
+            Servers.sql("ALTER TABLE refusing_scd2 ADD CONSTRAINT no_blues CHECK (colour <> 'blue')");
+            assertThatThrownBy(() -> sink.deliver(10))
+                    .isExactlyInstanceOf(ConnectException.class)
+                    .hasMessageContainingAll("id=1, from_ts=2024-01-11T00:00:00Z", "in column colour", "no_blues");
+            assertThat(rows(definition)).isEmpty();
+        }
+    }
+
+    @Test
+    void aColumnOfAnotherTypeStopsTheTaskBeforeAnyWrite() throws Exception {
+        Definition definition = colours("retyped");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "four"), 1)) {
+            Servers.sql("ALTER TABLE retyped_scd2 ALTER colour TYPE int USING 0");
+            assertThatThrownBy(() -> sink.deliver(1)).hasMessageContaining("ALTER COLUMN \"colour\" TYPE text");
+            assertThat(rows(definition)).isEmpty();
+        }
+    }
+
+    @Test
+    void anOutageIsRetriedUntilItEnds() throws Exception {
+        Definition definition = colours("outage");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1)) {
+            sink.deliver(1);
+            Servers.sandbox().postgres().stop();
+            try {
+                assertThatThrownBy(() -> sink.deliver(2)).isInstanceOf(RetriableException.class);
+                assertThatThrownBy(() -> sink.deliver(2)).isInstanceOf(RetriableException.class);
+            } finally {
+                Servers.sandbox().postgres().start();
+            }
+            sink.finish();
+            assertThat(rows(definition)).containsExactly("red", "blue*");
+        }
+    }
+}
