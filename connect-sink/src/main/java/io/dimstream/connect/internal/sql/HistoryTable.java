@@ -20,6 +20,16 @@ import java.util.stream.IntStream;
 public final class HistoryTable {
     private static final String STAGE = "pg_temp.dimstream_stage";
 
+    /**
+     * The timeout frees the locks of a task that hangs, for the task that replaces it. The rest keeps the planner to the
+     * primary key: its statistics trail a growing table, and it would scan the whole table for each batch.
+     */
+    private static final String TRANSACTION_SETTINGS = """
+    SET LOCAL idle_in_transaction_session_timeout = '20s';
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+    SET LOCAL jit = off;
+    """;
+
     private final Layout layout;
     private final List<Column> columns;
     private final String name;
@@ -84,10 +94,7 @@ public final class HistoryTable {
 
     /** Keeps the table from being dropped, truncated or altered until the transaction ends. */
     void lock(Connection connection) throws SQLException {
-        // The timeout frees the locks of a task that hangs, for the task that replaces it.
-        Sql.execute(
-                connection,
-                "SET LOCAL idle_in_transaction_session_timeout = '20s'; LOCK TABLE " + name + " IN ROW EXCLUSIVE MODE");
+        Sql.execute(connection, TRANSACTION_SETTINGS + "LOCK TABLE " + name + " IN ROW EXCLUSIVE MODE");
     }
 
     void insert(Connection connection, List<Values> rows) throws SQLException {

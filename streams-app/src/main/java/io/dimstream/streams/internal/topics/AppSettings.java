@@ -83,9 +83,6 @@ public final class AppSettings {
                 Math.min(4, Runtime.getRuntime().availableProcessors()));
         // A change passes two commits, and should reach the table within two seconds.
         config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 500);
-        config.put(
-                StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG,
-                Math.min(128L << 20, Runtime.getRuntime().maxMemory() / 8));
         config.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, SharedRocksDbMemory.class);
         config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 60_000);
         config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");

@@ -34,8 +34,8 @@ public final class DimensionTopology {
     static Topology build(Definition definition, Properties config, KeyValueBytesStoreSupplier historyStore) {
         Names names = Names.of(definition, config);
         StreamsBuilder builder = new StreamsBuilder();
-        builder.addStateStore(
-                Stores.keyValueStoreBuilder(historyStore, Serdes.Bytes(), BYTES).withCachingEnabled());
+        // Uncached: with many keys, the cache's tree costs more than the writes that it saves.
+        builder.addStateStore(Stores.keyValueStoreBuilder(historyStore, Serdes.Bytes(), BYTES));
         builder.addStateStore(
                 Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(Names.PROGRESS_STORE), Serdes.Bytes(), BYTES)
                         .withCachingEnabled());
