@@ -67,6 +67,9 @@ final class YamlFile {
 
     private static String advice(String yaml, int line) {
         String text = yaml.lines().skip(line - 1L).findFirst().orElse("");
+        if (yaml.contains("\u00a0")) {
+            return "the file has no-break spaces, as text copied from a web page does; make them plain spaces";
+        }
         if (text.contains("\t")) {
             return "indent with spaces, not tabs";
         }

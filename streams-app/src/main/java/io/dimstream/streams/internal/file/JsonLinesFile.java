@@ -5,11 +5,13 @@ import io.dimstream.streams.internal.decode.Fields;
 import io.dimstream.streams.internal.decode.JsonFields;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One JSON object a line. Lines stay bytes, so that they reach the parser exactly as a topic's records do. */
 final class JsonLinesFile implements RecordFile {
     private final InputStream in;
+    private final List<String> warnings;
     private final byte[] buffer = new byte[64 * 1024];
     private final ByteWriter line = new ByteWriter(1024);
     private int position;
@@ -17,8 +19,14 @@ final class JsonLinesFile implements RecordFile {
     private long lineNumber;
     private boolean afterCarriageReturn;
 
-    JsonLinesFile(InputStream in) {
+    JsonLinesFile(InputStream in, List<String> warnings) {
         this.in = in;
+        this.warnings = warnings;
+    }
+
+    @Override
+    public List<String> warnings() {
+        return warnings;
     }
 
     private static final class Line implements FileRecord {

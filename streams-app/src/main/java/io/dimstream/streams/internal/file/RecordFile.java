@@ -44,7 +44,7 @@ public interface RecordFile {
                     file + ": is one JSON array; write one object on each line, for example with: jq -c '.[]'");
         }
         if (start.isEmpty() || start.startsWith("{") || name.matches(".*\\.(jsonl|ndjson|json)(\\.gz)?")) {
-            return new JsonLinesFile(in);
+            return new JsonLinesFile(in, start.isEmpty() ? List.of(file + ": is empty") : List.of());
         }
         return new CsvFile(in, CsvHeader.find(file, new String(peek(in, CsvHeader.SEARCHED_BYTES), UTF_8), source));
     }

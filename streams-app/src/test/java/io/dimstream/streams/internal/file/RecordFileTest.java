@@ -113,7 +113,8 @@ class RecordFileTest {
     }
 
     @Test
-    void aMissingAttributeColumnIsAWarning() throws IOException {
+    void aMissingAttributeColumnOrAnEmptyFileIsAWarning() throws IOException {
+        assertThat(open(new byte[0]).warnings()).containsExactly("in: is empty");
         assertThat(open("id,changed_at\n".getBytes(UTF_8)).warnings())
                 .singleElement()
                 .asString()
