@@ -3,11 +3,13 @@ package io.dimstream.benchmarks;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.pipeline.ConnectClient;
 import io.dimstream.connect.internal.sql.Destination;
 import io.dimstream.sandbox.internal.Pipeline;
 import io.dimstream.sandbox.internal.Sandbox;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topics.Names;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -15,8 +17,10 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.logging.LogManager;
+import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,6 +40,9 @@ public final class Benchmark implements Callable<Integer> {
     @Option(names = "--baseline-share", paramLabel = "N", description = "The row-by-row loader takes one key in N.")
     private int share = 10;
 
+    @Option(names = "--rounds", description = "How often each side runs. The median counts.")
+    private int rounds = 3;
+
     private final Terminal terminal;
 
     Benchmark(Terminal terminal) {
@@ -53,27 +60,46 @@ public final class Benchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        if (keys < 1 || changes < 1 || share < 1) {
-            throw Failure.wrongUsage("--keys, --changes and --baseline-share must be at least 1");
+        if (keys < 1 || changes < 1 || share < 1 || rounds < 1) {
+            throw Failure.wrongUsage("--keys, --changes, --baseline-share and --rounds must be at least 1");
         }
         Workload workload = new Workload(keys, changes, 1);
-        Definition streamed = Workload.definition("streamed");
-        Layout perRow = Workload.definition("per_row").layout();
+        List<Double> ours = new ArrayList<>();
+        List<Double> theirs = new ArrayList<>();
         try (Sandbox sandbox = Sandbox.start(null, terminal)) {
-            double ours = pipeline(workload, streamed, sandbox);
-            double theirs = perRow(workload, perRow, sandbox.connections());
-            requireEqual(streamed.layout(), perRow, sandbox.connections());
-            terminal.print(String.format(
-                    Locale.ROOT,
-                    "%s on %s; the tables are equal.",
-                    Terminal.count(changes, "change"),
-                    Terminal.count(keys, "key")));
-            terminal.print(String.format(Locale.ROOT, "%-36s%,9.0f changes a second", "Dimstream", ours));
-            terminal.print(String.format(
-                    Locale.ROOT, "%-36s%,9.0f changes a second", "Row by row, on one key in " + share, theirs));
-            terminal.print(String.format(Locale.ROOT, "%-36s%9.1f", "Ratio", ours / theirs));
+            for (int round = 0; round < rounds; round++) {
+                Definition streamed = Workload.definition("streamed_" + round);
+                Layout perRow = Workload.definition("per_row_" + round).layout();
+                ours.add(pipeline(workload, streamed, sandbox));
+                theirs.add(perRow(workload, perRow, sandbox.connections()));
+                requireEqual(streamed.layout(), perRow, sandbox.connections());
+            }
         }
+        terminal.print(
+                Terminal.count(changes, "change") + " on " + Terminal.count(keys, "key") + "; the tables are equal.");
+        report("Dimstream, changes a second", "%,.0f", ours);
+        report("Row by row, on one key in " + share, "%,.0f", theirs);
+        report(
+                "Ratio",
+                "%.1f",
+                IntStream.range(0, rounds)
+                        .mapToObj(i -> ours.get(i) / theirs.get(i))
+                        .toList());
         return 0;
+    }
+
+    private void report(String label, String format, List<Double> figures) {
+        List<String> sorted = figures.stream()
+                .sorted()
+                .map(figure -> String.format(Locale.ROOT, format, figure))
+                .toList();
+        terminal.print(String.format(
+                Locale.ROOT,
+                "%-32s%8s  (%s to %s)",
+                label,
+                sorted.get((rounds - 1) / 2),
+                sorted.get(0),
+                sorted.get(rounds - 1)));
     }
 
     /** From filled source topics to the complete table, the application's start included. */
@@ -86,6 +112,9 @@ public final class Benchmark implements Callable<Integer> {
             pipeline.startApplication();
             pipeline.awaitCaughtUp();
             return rate(workload.changes(), started);
+        } finally {
+            new ConnectClient(sandbox.connections())
+                    .delete(Names.of(definition, new Properties()).connector());
         }
     }
 

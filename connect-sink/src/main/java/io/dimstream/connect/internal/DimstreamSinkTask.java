@@ -138,7 +138,7 @@ public final class DimstreamSinkTask extends SinkTask {
     }
 
     private void write(Destination destination) throws SQLException {
-        Batch batch = new Batch();
+        Batch batch = new Batch(waitingEvents());
         buffers.values().forEach(buffer -> buffer.addTo(batch));
         if (destination.write(batch)) {
             buffers.values().forEach(PartitionBuffer::written);

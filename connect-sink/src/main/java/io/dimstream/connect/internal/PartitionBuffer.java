@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.dimstream.connect.internal.sql.Batch;
 import io.dimstream.connect.internal.sql.Position;
+import io.dimstream.connect.internal.sql.ReceivedEvent;
 import io.dimstream.schemas.internal.event.JsonEventReader;
 import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.type.BadValueException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -19,7 +21,7 @@ final class PartitionBuffer {
     private static final long CLOCK_SKEW_MILLIS = 60_000;
 
     private final TopicPartition partition;
-    private final List<VersionEvent> events = new ArrayList<>();
+    private final List<ReceivedEvent> events = new ArrayList<>();
     private int completeEvents;
     private long bytes;
     private boolean mayHaveMissedEvents;
@@ -40,12 +42,7 @@ final class PartitionBuffer {
             throw stop(
                     offset, "its value is not bytes. Set value.converter to ByteArrayConverter, and use no transforms");
         }
-        VersionEvent event;
-        try {
-            event = reader.read(json);
-        } catch (BadValueException e) {
-            throw stop(offset, e.reason() + ". Deploy the sink from the definition that the application runs");
-        }
+        VersionEvent event = read(offset, () -> reader.skim(json));
         if (!afterAll.isStart() && !event.generation().equals(afterAll.generation())) {
             throw stop(
                     offset,
@@ -64,7 +61,10 @@ final class PartitionBuffer {
         mayHaveMissedEvents |= convergingUntil != 0;
         afterAll = new Position(
                 event.generation(), offset + 1, event.sequence() + 1, afterAll.fillingSince(), convergingUntil);
-        events.add(event);
+        events.add(ReceivedEvent.of(
+                event,
+                reader.layout(),
+                () -> read(offset, () -> reader.read(json)).row()));
         bytes += json.length;
         if (event.last()) {
             completeEvents = events.size();
@@ -76,7 +76,7 @@ final class PartitionBuffer {
         return stored;
     }
 
-    List<VersionEvent> complete() {
+    List<ReceivedEvent> complete() {
         return events.subList(0, completeEvents);
     }
 
@@ -117,6 +117,14 @@ final class PartitionBuffer {
                             + ", and it is too recent for compaction to explain that. Check the topic's cleanup.policy and min.compaction.lag.ms, then truncate the table to fill it again");
         }
         return now + CLOCK_SKEW_MILLIS;
+    }
+
+    private VersionEvent read(long offset, Supplier<VersionEvent> reading) {
+        try {
+            return reading.get();
+        } catch (BadValueException e) {
+            throw stop(offset, e.reason() + ". Deploy the sink from the definition that the application runs");
+        }
     }
 
     private ConnectException stop(long offset, String reason) {

@@ -1,14 +1,10 @@
 package io.dimstream.connect.internal.sql;
 
-import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.ArrayType;
 import io.dimstream.schemas.internal.type.ColumnType;
 import io.dimstream.schemas.internal.type.NumericType;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PGBinaryObject;
 import org.postgresql.util.PGobject;
 
@@ -19,11 +15,9 @@ final class ArrayParameter extends PGobject implements PGBinaryObject {
     private final transient ArrayType arrayType;
     private final byte[] binary;
 
-    ArrayParameter(ColumnType element, List<Values> rows, int column) {
-        arrayType = new ArrayType(element);
-        List<byte @Nullable []> elements = new ArrayList<>(rows.size());
-        rows.forEach(row -> elements.add(row.get(column)));
-        binary = arrayType.of(elements);
+    ArrayParameter(ColumnType element, byte[] binary) {
+        this.arrayType = new ArrayType(element);
+        this.binary = binary;
         setType(catalogueName(element) + "[]");
     }
 

@@ -1,14 +1,12 @@
 package io.dimstream.connect.internal.sql;
 
 import io.dimstream.schemas.internal.event.Operation;
-import io.dimstream.schemas.internal.event.VersionEvent;
-import io.dimstream.schemas.internal.layout.Values;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.apache.kafka.common.TopicPartition;
 
 /** One transaction's events, folded to one write for each version. */
@@ -16,52 +14,36 @@ public final class Batch {
     /** A partition's stored position as the task knows it, and the position after this batch. */
     public record Advance(TopicPartition partition, Position from, Position to) {}
 
-    enum Write {
-        INSERT,
-        CLOSE,
-        UPSERT,
-        DELETE,
-        NOTHING
-    }
+    /** The rows for each kind of statement. Those to delete or close may lack their payload. */
+    record Writes(List<Tuple> deletes, List<Tuple> closes, List<Tuple> upserts, List<Tuple> inserts) {}
 
     private static final class Folded {
-        boolean wasAbsent;
+        final boolean wasAbsent;
         boolean onlyCloses = true;
-        boolean retracted;
-        Values row;
+        ReceivedEvent last;
 
-        Folded(Values row) {
-            this.row = row;
-        }
-
-        Write write(boolean trustHints) {
-            if (retracted) {
-                return trustHints && wasAbsent ? Write.NOTHING : Write.DELETE;
-            }
-            if (!trustHints) {
-                return Write.UPSERT;
-            }
-            return wasAbsent ? Write.INSERT : onlyCloses ? Write.CLOSE : Write.UPSERT;
+        Folded(ReceivedEvent first) {
+            wasAbsent = first.operation() == Operation.OPEN;
+            last = first;
         }
     }
 
     private final List<Advance> advances = new ArrayList<>();
-    private final Map<ByteBuffer, Folded> versions = new LinkedHashMap<>();
+    private final Map<UUID, Folded> versions;
     private boolean gapless = true;
 
+    public Batch(int expectedEvents) {
+        versions = new LinkedHashMap<>(2 * expectedEvents);
+    }
+
     /** Unless the events are {@code gapless}, their operations say nothing about what the table holds. */
-    public void add(Advance advance, List<VersionEvent> events, boolean gapless) {
+    public void add(Advance advance, List<ReceivedEvent> events, boolean gapless) {
         advances.add(advance);
         this.gapless &= gapless;
-        for (VersionEvent event : events) {
-            Folded folded = versions.computeIfAbsent(ByteBuffer.wrap(event.row().require(0)), id -> {
-                Folded first = new Folded(event.row());
-                first.wasAbsent = event.operation() == Operation.OPEN;
-                return first;
-            });
+        for (ReceivedEvent event : events) {
+            Folded folded = versions.computeIfAbsent(event.versionId(), absent -> new Folded(event));
             folded.onlyCloses &= event.operation() == Operation.CLOSE;
-            folded.retracted = event.operation() == Operation.RETRACT;
-            folded.row = event.row();
+            folded.last = event;
         }
     }
 
@@ -76,10 +58,20 @@ public final class Batch {
         return gapless;
     }
 
-    List<Values> rows(Write write, boolean trustHints) {
-        return versions.values().stream()
-                .filter(folded -> folded.write(trustHints) == write)
-                .map(folded -> folded.row)
-                .toList();
+    Writes writes(boolean trustHints) {
+        Writes writes = new Writes(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        for (Folded version : versions.values()) {
+            boolean absent = trustHints && version.wasAbsent;
+            if (version.last.operation() == Operation.RETRACT) {
+                if (!absent) {
+                    writes.deletes().add(version.last.row());
+                }
+            } else if (trustHints && version.onlyCloses) {
+                writes.closes().add(version.last.row());
+            } else {
+                (absent ? writes.inserts() : writes.upserts()).add(version.last.wholeRow());
+            }
+        }
+        return writes;
     }
 }

@@ -23,17 +23,14 @@ final class BinaryCopy {
 
     private BinaryCopy() {}
 
-    static void into(Connection connection, String table, List<Column> columns, List<Values> rows) throws SQLException {
+    static void into(Connection connection, String table, List<Column> columns, List<Tuple> rows) throws SQLException {
         CopyIn copy =
                 api(connection).copyIn("COPY " + table + " (" + Sql.names(columns) + ") FROM STDIN (FORMAT binary)");
         try {
             ByteWriter out = new ByteWriter(2 * CHUNK_BYTES);
             out.write(HEADER);
-            for (Values row : rows) {
-                out.writeShort(row.size());
-                for (int i = 0; i < row.size(); i++) {
-                    out.writeField(row.get(i));
-                }
+            for (Tuple row : rows) {
+                out.write(row.bytes());
                 if (out.size() >= CHUNK_BYTES) {
                     copy.writeToCopy(out.array(), 0, out.size());
                     out.clear();
@@ -61,11 +58,7 @@ final class BinaryCopy {
             skipped = 0;
             int size = in.readShort();
             if (size != TRAILER) {
-                Values row = new Values(size);
-                for (int i = 0; i < size; i++) {
-                    row.set(i, in.readField());
-                }
-                action.accept(row);
+                action.accept(Tuple.readValues(in, size));
             }
         }
     }

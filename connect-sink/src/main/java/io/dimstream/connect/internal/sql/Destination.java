@@ -98,13 +98,14 @@ public final class Destination implements AutoCloseable {
 
     /** Rows that stop being current go first, for the sake of a unique index on current rows. */
     private Outcome writeRows(Connection open, Batch batch, boolean trustHints) throws SQLException {
+        Batch.Writes writes = batch.writes(trustHints);
         try {
-            table.delete(open, batch.rows(Batch.Write.DELETE, trustHints));
-            if (!table.close(open, batch.rows(Batch.Write.CLOSE, trustHints))) {
+            table.delete(open, writes.deletes());
+            if (!table.close(open, writes.closes())) {
                 return Outcome.HINTS_WRONG;
             }
-            table.upsert(open, batch.rows(Batch.Write.UPSERT, trustHints));
-            table.insert(open, batch.rows(Batch.Write.INSERT, trustHints));
+            table.upsert(open, writes.upserts());
+            table.insert(open, writes.inserts());
             return Outcome.WRITTEN;
         } catch (SQLException e) {
             if (trustHints && SqlErrors.isDuplicate(e)) {

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
+import io.dimstream.schemas.internal.type.ArrayType;
 import io.dimstream.schemas.internal.type.TextType;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -62,7 +63,7 @@ public final class HistoryTable {
         Sql.execute(
                 connection,
                 "CREATE TABLE " + name + " (" + declarations + ", PRIMARY KEY (" + Sql.names(layout.primaryKey())
-                        + "), UNIQUE (" + Sql.quote(Column.VERSION_ID.name()) + ")) WITH (fillfactor = 90)");
+                        + "), UNIQUE (" + Sql.quote(Column.VERSION_ID.name()) + ")) WITH (fillfactor = 85)");
     }
 
     /** Binary COPY would put the bytes of one type into a column of another without complaint. */
@@ -97,14 +98,14 @@ public final class HistoryTable {
         Sql.execute(connection, TRANSACTION_SETTINGS + "LOCK TABLE " + name + " IN ROW EXCLUSIVE MODE");
     }
 
-    void insert(Connection connection, List<Values> rows) throws SQLException {
+    void insert(Connection connection, List<Tuple> rows) throws SQLException {
         if (!rows.isEmpty()) {
             BinaryCopy.into(connection, name, columns, rows);
         }
     }
 
     /** False if some of the rows are not in the table. */
-    boolean close(Connection connection, List<Values> rows) throws SQLException {
+    boolean close(Connection connection, List<Tuple> rows) throws SQLException {
         List<Column> given = columns.subList(1, layout.isCurrentIndex());
         String toTs = Sql.quote(Column.TO_TS.name());
         String sql = "UPDATE " + name + " t SET " + toTs + " = u." + toTs + ", " + Sql.quote(Column.IS_CURRENT.name())
@@ -112,7 +113,7 @@ public final class HistoryTable {
         return rows.isEmpty() || Sql.update(connection, sql, arrays(given, rows)) == rows.size();
     }
 
-    void delete(Connection connection, List<Values> rows) throws SQLException {
+    void delete(Connection connection, List<Tuple> rows) throws SQLException {
         if (!rows.isEmpty()) {
             Sql.update(
                     connection,
@@ -122,7 +123,7 @@ public final class HistoryTable {
     }
 
     /** At most once in a transaction. */
-    void upsert(Connection connection, List<Values> rows) throws SQLException {
+    void upsert(Connection connection, List<Tuple> rows) throws SQLException {
         if (rows.isEmpty()) {
             return;
         }
@@ -150,9 +151,19 @@ public final class HistoryTable {
     }
 
     /** The given columns follow {@code version_id} in each row. */
-    private static Object[] arrays(List<Column> given, List<Values> rows) {
+    private static Object[] arrays(List<Column> given, List<Tuple> rows) {
+        List<ArrayType.Builder> arrays = given.stream()
+                .map(column -> new ArrayType(column.type()).builder(rows.size()))
+                .toList();
+        for (Tuple row : rows) {
+            Values values = row.values();
+            for (int i = 0; i < given.size(); i++) {
+                arrays.get(i).add(values.get(1 + i));
+            }
+        }
         return IntStream.range(0, given.size())
-                .mapToObj(i -> new ArrayParameter(given.get(i).type(), rows, 1 + i))
+                .mapToObj(i ->
+                        new ArrayParameter(given.get(i).type(), arrays.get(i).build()))
                 .toArray();
     }
 }

@@ -1,7 +1,6 @@
 package io.dimstream.connect.internal.sql;
 
 import io.dimstream.schemas.internal.layout.Layout;
-import io.dimstream.schemas.internal.layout.Values;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,16 +14,17 @@ import org.postgresql.util.ServerErrorMessage;
 final class Refusals {
     private final Connection connection;
     private final HistoryTable table;
-    private final List<Values> deleted;
-    private final List<Values> rows;
+    private final List<Tuple> deleted;
+    private final List<Tuple> rows;
 
     private Refusals(Connection connection, Layout layout, Batch batch) {
         this.connection = connection;
         this.table = new HistoryTable(layout);
-        this.deleted = batch.rows(Batch.Write.DELETE, false);
+        Batch.Writes writes = batch.writes(false);
+        this.deleted = writes.deletes();
         this.rows = new ArrayList<>(deleted);
-        batch.rows(Batch.Write.UPSERT, false).stream()
-                .sorted(Comparator.comparing(row -> row.require(layout.isCurrentIndex())[0]))
+        writes.upserts().stream()
+                .sorted(Comparator.comparing(row -> row.values().require(layout.isCurrentIndex())[0]))
                 .forEach(rows::add);
     }
 
@@ -49,7 +49,7 @@ final class Refusals {
                 }
             }
             return new SQLException(
-                    "the row (" + layout.identify(search.rows.get(refused - 1)) + ") was refused"
+                    "the row (" + layout.identify(search.rows.get(refused - 1).values()) + ") was refused"
                             + search.columnsOf(cause) + ": " + SqlErrors.reason(cause)
                             + ". Change the table so that it takes the row, and restart the task",
                     cause.getSQLState());

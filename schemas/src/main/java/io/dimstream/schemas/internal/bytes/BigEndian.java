@@ -1,17 +1,26 @@
 package io.dimstream.schemas.internal.bytes;
 
-import java.nio.ByteBuffer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /** Whole numbers as PostgreSQL sends them. */
 public final class BigEndian {
+    static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
     private BigEndian() {}
 
     public static byte[] ofInt(int value) {
-        return ByteBuffer.allocate(Integer.BYTES).putInt(value).array();
+        byte[] bytes = new byte[Integer.BYTES];
+        INT.set(bytes, 0, value);
+        return bytes;
     }
 
     public static byte[] ofLong(long value) {
-        return ByteBuffer.allocate(Long.BYTES).putLong(value).array();
+        byte[] bytes = new byte[Long.BYTES];
+        LONG.set(bytes, 0, value);
+        return bytes;
     }
 
     /** A signed number of any width up to eight bytes. */

@@ -22,15 +22,17 @@ public final class ByteReader {
     }
 
     public short readShort() {
-        return (short) readFixed(Short.BYTES);
+        return (short) (readByte() << 8 | readByte());
     }
 
     public int readInt() {
-        return (int) readFixed(Integer.BYTES);
+        position += Integer.BYTES;
+        return (int) BigEndian.INT.get(bytes, position - Integer.BYTES);
     }
 
     public long readLong() {
-        return readFixed(Long.BYTES);
+        position += Long.BYTES;
+        return (long) BigEndian.LONG.get(bytes, position - Long.BYTES);
     }
 
     public long readVarLong() {
@@ -70,13 +72,5 @@ public final class ByteReader {
 
     public byte[] readRest() {
         return read(bytes.length - position);
-    }
-
-    private long readFixed(int width) {
-        long value = 0;
-        for (int i = 0; i < width; i++) {
-            value = value << 8 | (bytes[position++] & 0xFF);
-        }
-        return value;
     }
 }

@@ -18,15 +18,20 @@ public final class ByteWriter {
     }
 
     public void writeShort(int value) {
-        writeFixed(value, Short.BYTES);
+        writeByte(value >> 8);
+        writeByte(value);
     }
 
     public void writeInt(int value) {
-        writeFixed(value, Integer.BYTES);
+        reserve(Integer.BYTES);
+        BigEndian.INT.set(buffer, size, value);
+        size += Integer.BYTES;
     }
 
     public void writeLong(long value) {
-        writeFixed(value, Long.BYTES);
+        reserve(Long.BYTES);
+        BigEndian.LONG.set(buffer, size, value);
+        size += Long.BYTES;
     }
 
     /** Seven bits a byte, so that small numbers take little room. */
@@ -90,13 +95,6 @@ public final class ByteWriter {
 
     public byte[] toByteArray() {
         return Arrays.copyOf(buffer, size);
-    }
-
-    private void writeFixed(long value, int width) {
-        reserve(width);
-        for (int shift = (width - 1) * 8; shift >= 0; shift -= 8) {
-            buffer[size++] = (byte) (value >> shift);
-        }
     }
 
     private void reserve(int more) {

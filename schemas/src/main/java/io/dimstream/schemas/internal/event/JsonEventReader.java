@@ -6,6 +6,8 @@ import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.BadValueException;
+import io.dimstream.schemas.internal.type.ColumnType;
+import io.dimstream.schemas.internal.type.IntegerType;
 import io.dimstream.schemas.internal.type.Json;
 import java.io.IOException;
 import java.util.HashMap;
@@ -26,19 +28,32 @@ public final class JsonEventReader {
         }
     }
 
+    public Layout layout() {
+        return layout;
+    }
+
     /** Throws {@link BadValueException} for anything but an event of this layout. */
     public VersionEvent read(byte[] json) {
+        return read(json, true);
+    }
+
+    /** Like {@link #read}, but leaves the payload of a close unread and null. */
+    public VersionEvent skim(byte[] json) {
+        return read(json, false);
+    }
+
+    private VersionEvent read(byte[] json, boolean whole) {
         try (JsonParser parser = Json.MAPPER.createParser(json)) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 throw notAnEvent();
             }
-            return readFields(parser);
+            return readFields(parser, whole);
         } catch (IOException e) {
             throw notAnEvent();
         }
     }
 
-    private VersionEvent readFields(JsonParser parser) throws IOException {
+    private VersionEvent readFields(JsonParser parser, boolean whole) throws IOException {
         Operation operation = null;
         String generation = null;
         long sequence = -1;
@@ -54,6 +69,9 @@ public final class JsonEventReader {
                 case VersionEvent.SEQUENCE -> sequence = parser.getLongValue();
                 case VersionEvent.LAST -> last = parser.getBooleanValue();
                 default -> readColumn(name, parser, row);
+            }
+            if (!whole && operation == Operation.CLOSE && row.get(layout.isCurrentIndex()) != null) {
+                break;
             }
         }
         if (operation == null || generation == null || sequence < 0) {
@@ -75,7 +93,12 @@ public final class JsonEventReader {
         }
         if (parser.currentToken() != JsonToken.VALUE_NULL) {
             try {
-                row.set(index, columns.get(index).type().parse(parser.getText()));
+                ColumnType type = columns.get(index).type();
+                row.set(
+                        index,
+                        type instanceof IntegerType integer && parser.isExpectedNumberIntToken()
+                                ? integer.of(parser.getLongValue())
+                                : type.parse(parser.getText()));
             } catch (BadValueException e) {
                 throw new BadValueException("column " + name + ": " + e.reason());
             }

@@ -3,22 +3,34 @@ package io.dimstream.schemas.internal.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.fasterxml.jackson.core.io.NumberOutput;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.dimstream.schemas.internal.bytes.BigEndian;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.ColumnType;
+import io.dimstream.schemas.internal.type.IntegerType;
 import io.dimstream.schemas.internal.type.TextType;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Writes version events as flat JSON objects. Not safe for use by several threads. */
 public final class JsonEventWriter {
+    private static final byte[] NULL = "null".getBytes(UTF_8);
+    private static final byte[] LAST = (",\"" + VersionEvent.LAST + "\":true").getBytes(UTF_8);
+    private static final byte[] NOT_LAST = (",\"" + VersionEvent.LAST + "\":false").getBytes(UTF_8);
+
     private final Layout layout;
     private final List<Column> columns;
     private final List<byte[]> names;
     private final ByteWriter out = new ByteWriter(1024);
+    private final byte[] digits = new byte[20];
+    private final Map<Operation, byte[]> openings = new EnumMap<>(Operation.class);
+    private String generation = "";
 
     public JsonEventWriter(Layout layout) {
         this.layout = layout;
@@ -40,13 +52,14 @@ public final class JsonEventWriter {
     }
 
     public byte[] value(VersionEvent event) {
+        if (!event.generation().equals(generation)) {
+            generation = event.generation();
+            openings.clear();
+        }
         out.clear();
-        String head =
-                "{\"" + VersionEvent.OPERATION + "\":\"" + event.operation().label()
-                        + "\",\"" + VersionEvent.GENERATION + "\":\"" + event.generation()
-                        + "\",\"" + VersionEvent.SEQUENCE + "\":" + event.sequence()
-                        + ",\"" + VersionEvent.LAST + "\":" + event.last();
-        out.write(head.getBytes(UTF_8));
+        out.write(openings.computeIfAbsent(event.operation(), operation -> opening(operation, generation)));
+        writeDigits(event.sequence());
+        out.write(event.last() ? LAST : NOT_LAST);
         for (int i = 0; i < columns.size(); i++) {
             out.writeByte(',');
             writeColumn(i, event.row().get(i));
@@ -59,12 +72,24 @@ public final class JsonEventWriter {
         out.write(names.get(index));
         ColumnType type = columns.get(index).type();
         if (value == null) {
-            out.write("null".getBytes(UTF_8));
+            out.write(NULL);
+        } else if (type instanceof IntegerType) {
+            writeDigits(BigEndian.toLong(value));
         } else if (type.isJsonLiteral(value)) {
             out.write(type.format(value).getBytes(UTF_8));
         } else {
             writeString(type instanceof TextType ? value : type.format(value).getBytes(UTF_8));
         }
+    }
+
+    private void writeDigits(long number) {
+        out.write(digits, 0, NumberOutput.outputLong(number, digits, 0));
+    }
+
+    private static byte[] opening(Operation operation, String generation) {
+        return ("{\"" + VersionEvent.OPERATION + "\":\"" + operation.label() + "\",\"" + VersionEvent.GENERATION
+                        + "\":\"" + generation + "\",\"" + VersionEvent.SEQUENCE + "\":")
+                .getBytes(UTF_8);
     }
 
     private void writeString(byte[] utf8) {

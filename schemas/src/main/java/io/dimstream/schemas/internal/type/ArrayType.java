@@ -5,7 +5,6 @@ import io.dimstream.schemas.internal.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -32,17 +31,43 @@ public record ArrayType(ColumnType element) implements ColumnType {
         return oid();
     }
 
-    public byte[] of(List<byte @Nullable []> elements) {
-        ByteWriter out = new ByteWriter(20 + 12 * elements.size());
-        out.writeInt(elements.isEmpty() ? 0 : 1);
-        out.writeInt(elements.stream().anyMatch(Objects::isNull) ? 1 : 0);
-        out.writeInt(element.oid());
-        if (!elements.isEmpty()) {
-            out.writeInt(elements.size());
-            out.writeInt(1);
+    /** Gathers a known number of elements. */
+    public static final class Builder {
+        private static final int HAS_NULLS_AT = 7;
+
+        private final ByteWriter out;
+
+        private Builder(ColumnType element, int size) {
+            out = new ByteWriter(20 + 12 * size);
+            out.writeInt(size == 0 ? 0 : 1);
+            out.writeInt(0);
+            out.writeInt(element.oid());
+            if (size > 0) {
+                out.writeInt(size);
+                out.writeInt(1);
+            }
         }
-        elements.forEach(out::writeField);
-        return out.toByteArray();
+
+        public void add(byte @Nullable [] value) {
+            if (value == null) {
+                out.array()[HAS_NULLS_AT] = 1;
+            }
+            out.writeField(value);
+        }
+
+        public byte[] build() {
+            return out.toByteArray();
+        }
+    }
+
+    public Builder builder(int size) {
+        return new Builder(element, size);
+    }
+
+    public byte[] of(List<byte @Nullable []> elements) {
+        Builder builder = builder(elements.size());
+        elements.forEach(builder::add);
+        return builder.build();
     }
 
     public List<byte @Nullable []> elements(byte[] value) {

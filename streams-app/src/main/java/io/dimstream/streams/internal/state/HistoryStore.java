@@ -11,14 +11,14 @@ import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
 
 /** Heads, blocks of changes and the repair queue, in one key-value store under a prefix each. Only point reads. */
-final class HistoryStore {
+final class HistoryStore implements AutoCloseable {
     private static final int HEAD = 'H';
     private static final int BLOCK = 'B';
     private static final int QUEUE = 'Q';
     private static final int FORMAT = 1;
 
     /** Past this, a head's changes move to a block, so that rewriting the head stays cheap. */
-    private static final int MAX_RECENT_BYTES = 384;
+    private static final int MAX_RECENT_BYTES = 256;
 
     /** A key that awaits repair, and since when. */
     record Queued(BusinessKey key, long sinceMillis) {}
@@ -26,6 +26,7 @@ final class HistoryStore {
     private final KeyValueStore<Bytes, byte[]> store;
     private final Rules rules;
     private final ChangeCodec codec;
+    private final HeadCache cache = new HeadCache();
     private final ByteWriter out = new ByteWriter(1024);
 
     HistoryStore(KeyValueStore<Bytes, byte[]> store, Rules rules, ChangeCodec codec) {
@@ -35,7 +36,8 @@ final class HistoryStore {
     }
 
     Head head(BusinessKey key) {
-        byte[] stored = store.get(headKey(key));
+        byte[] cached = cache.get(key);
+        byte[] stored = cached != null ? cached : store.get(headKey(key));
         return stored == null ? Head.empty(rules) : Head.read(rules, stored);
     }
 
@@ -48,6 +50,7 @@ final class HistoryStore {
         head.write(out);
         byte[] value = out.toByteArray();
         store.put(headKey(key), value);
+        cache.put(key, value);
     }
 
     /** In order of arrival. */
@@ -81,6 +84,11 @@ final class HistoryStore {
     /** A put of null, because a delete would first read the old value. */
     void dequeue(long place) {
         store.put(queueKey(place), null);
+    }
+
+    @Override
+    public void close() {
+        cache.close();
     }
 
     private Bytes headKey(BusinessKey key) {

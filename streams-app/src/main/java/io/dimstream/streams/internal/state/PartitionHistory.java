@@ -19,7 +19,7 @@ import org.apache.kafka.streams.state.KeyValueStore;
  * The histories of one partition's keys. A change in order gives its events at once. A late one is stored and queues
  * its key, and the repair gives the difference between the history already emitted and the history of all changes.
  */
-public final class PartitionHistory {
+public final class PartitionHistory implements AutoCloseable {
     /** Up to this many changes, folding them all again costs less than a trip through the queue. */
     private static final int SHORT_HISTORY = 64;
 
@@ -99,6 +99,11 @@ public final class PartitionHistory {
         store.dequeue(repaired++);
         saveProgress();
         return true;
+    }
+
+    @Override
+    public void close() {
+        store.close();
     }
 
     private void repair(BusinessKey key, Head head) {

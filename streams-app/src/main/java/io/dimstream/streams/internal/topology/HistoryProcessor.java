@@ -64,6 +64,14 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
                         requireNonNull(context).currentSystemTimeMs());
     }
 
+    @Override
+    public void close() {
+        if (history != null) {
+            history.close();
+            history = null;
+        }
+    }
+
     private void sweep(long nowMillis) {
         long started = System.nanoTime();
         // A key from the future was queued on a machine whose clock is ahead.

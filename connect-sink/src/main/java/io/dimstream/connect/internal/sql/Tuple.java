@@ -1,0 +1,53 @@
+package io.dimstream.connect.internal.sql;
+
+import io.dimstream.schemas.internal.bytes.ByteReader;
+import io.dimstream.schemas.internal.bytes.ByteWriter;
+import io.dimstream.schemas.internal.layout.Values;
+
+/**
+ * A row as binary COPY frames it. A batch waits in this form: one array for each row is far cheaper to keep and to
+ * visit again than one for each value.
+ */
+public final class Tuple {
+    private final byte[] bytes;
+
+    private Tuple(byte[] bytes) {
+        this.bytes = bytes;
+    }
+
+    /** The first {@code columns} values of the row. */
+    public static Tuple of(Values row, int columns) {
+        int size = Short.BYTES;
+        for (int i = 0; i < columns; i++) {
+            byte[] value = row.get(i);
+            size += Integer.BYTES + (value == null ? 0 : value.length);
+        }
+        ByteWriter out = new ByteWriter(size);
+        out.writeShort(columns);
+        for (int i = 0; i < columns; i++) {
+            out.writeField(row.get(i));
+        }
+        return new Tuple(out.array());
+    }
+
+    public static Tuple of(Values row) {
+        return of(row, row.size());
+    }
+
+    static Values readValues(ByteReader in, int size) {
+        Values row = new Values(size);
+        for (int i = 0; i < size; i++) {
+            row.set(i, in.readField());
+        }
+        return row;
+    }
+
+    Values values() {
+        ByteReader in = new ByteReader(bytes);
+        return readValues(in, in.readShort());
+    }
+
+    byte[] bytes() {
+        return bytes;
+    }
+}
