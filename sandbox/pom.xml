@@ -14,6 +14,8 @@
 
   <properties>
     <postgres.platform>linux-amd64</postgres.platform>
+    <skipTests>false</skipTests>
+    <debezium.version>3.7.1.Final</debezium.version>
   </properties>
 
   <dependencies>
@@ -95,6 +97,13 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <!-- A third party's Avro converter, serializer and deserializer. -->
+      <groupId>io.apicurio</groupId>
+      <artifactId>apicurio-registry-utils-converter</artifactId>
+      <version>2.6.13.Final</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -107,6 +116,97 @@
         <targetPath>io/dimstream/sandbox/internal/demo</targetPath>
       </resource>
     </resources>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- Jar by jar, because Debezium's POM would send Maven to a repository other than Central. -->
+            <id>debezium-for-tests</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <outputDirectory>${project.build.directory}/test-plugins/debezium</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-connector-postgres</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-connector-common</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-connect-plugins</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-api</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-config</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-util</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-openlineage-api</artifactId>
+                  <version>${debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.datadoghq</groupId>
+                  <artifactId>sketches-java</artifactId>
+                  <version>0.8.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.google.protobuf</groupId>
+                  <artifactId>protobuf-java</artifactId>
+                  <version>3.25.5</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.fasterxml.jackson.datatype</groupId>
+                  <artifactId>jackson-datatype-jsr310</artifactId>
+                  <version>2.22.1</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
+            <id>registry-for-tests</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <outputDirectory>${project.build.directory}/test-registry</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-app</artifactId>
+                  <version>2.3.1.Final</version>
+                  <type>tar.gz</type>
+                  <classifier>all</classifier>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>

@@ -6,13 +6,10 @@ import io.dimstream.cli.internal.Connections;
 import io.dimstream.schemas.internal.type.Micros;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
-import java.util.Properties;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Seeded changes to four sources of three attributes, in order of time. A tenth of them change nothing. */
 record Workload(int keys, int changes, long seed) {
@@ -75,12 +72,7 @@ record Workload(int keys, int changes, long seed) {
     /** Keyed as {@code feed} keys them, with the sources interleaved as live ones would be. */
     @SuppressWarnings("FutureReturnValueIgnored") // A lost record would show as a wrong table.
     void fillTopics(Definition definition, Connections connections) {
-        Properties config = connections.kafka();
-        config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
-        config.put(ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
-        config.put(ProducerConfig.LINGER_MS_CONFIG, 100);
-        try (KafkaProducer<byte[], byte[]> producer =
-                new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer())) {
+        try (KafkaProducer<byte[], byte[]> producer = connections.openProducer()) {
             forEach(entry -> producer.send(new ProducerRecord<>(
                     definition.sources().get(entry.source()).topic(),
                     ("{\"id\":" + entry.key() + "}").getBytes(UTF_8),

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.MoreCommands;
 import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.command.CheckCommand;
+import io.dimstream.cli.internal.command.DeadLettersCommand;
 import io.dimstream.cli.internal.command.ExportCommand;
 import io.dimstream.cli.internal.command.FeedCommand;
 import io.dimstream.cli.internal.command.PreviewCommand;
@@ -46,11 +48,13 @@ public final class Main {
         ServiceLoader.load(MoreCommands.class)
                 .forEach(more -> more.commands(terminal).forEach(line::addSubcommand));
         Stream.of(
+                        new CheckCommand(terminal),
                         new PreviewCommand(terminal),
                         new RunCommand(terminal),
                         new SinkCommand(terminal),
                         new FeedCommand(terminal),
                         new StatusCommand(terminal),
+                        new DeadLettersCommand(terminal),
                         new ExportCommand(terminal))
                 .forEach(line::addSubcommand);
         line.addSubcommand(new CommandLine.HelpCommand());

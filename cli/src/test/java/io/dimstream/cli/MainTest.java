@@ -72,6 +72,36 @@ class MainTest {
     }
 
     @Test
+    void previewOffersAFileToEverySourceOfItsTopic() throws IOException {
+        String shared = file("shared.yaml", """
+    dimension: d
+    key: {id: int}
+    sources:
+      bill: {topic: t, time: at, where: {kind: b}, attributes: {billed: text}}
+      ship: {topic: t, time: at, where: {kind: s}, attributes: {shipped: text}}
+    """);
+        Result result =
+                run("preview", shared, "bill=" + file("in.csv", "id,at,kind,billed,shipped\n1,,b,x,\n1,,s,,y\n"));
+        assertThat(result.out()).endsWith(",true,x,y\n");
+    }
+
+    @Test
+    void previewSaysWhenAValueWasNeverAvailableAndStopsAtATruncate() throws IOException {
+        String captured = file(
+                "captured.yaml",
+                "dimension: d\nkey: {id: int}\nsources: {s: {topic: t, envelope: debezium, attributes: {note: text}}}");
+        String update =
+                "{\"op\": \"u\", \"after\": {\"id\": 7, \"note\": \"__debezium_unavailable_value\"}, \"source\": {\"ts_ms\": 1}}\nnull\n";
+        Result result = run("preview", captured, "s=" + file("in.jsonl", update));
+        assertThat(result.status()).isZero();
+        assertThat(result.err()).contains("note was unavailable", "id=7");
+        Result stopped = run("preview", captured, "s=" + file("in.jsonl", update + "{\"op\": \"t\"}"));
+        assertThat(stopped.status()).isEqualTo(1);
+        assertThat(stopped.err()).contains("in.jsonl:3: ", "on_truncate");
+        assertThat(stopped.out()).isEmpty();
+    }
+
+    @Test
     void previewTellsEmptyTextFromNull() throws IOException {
         Result result =
                 run("preview", definition(), "core=" + file("in.jsonl", "{\"id\": 1, \"at\": null, \"note\": \"\"}"));

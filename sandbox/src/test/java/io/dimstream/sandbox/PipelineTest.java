@@ -2,6 +2,7 @@ package io.dimstream.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.dimstream.cli.internal.Connections;
@@ -13,7 +14,6 @@ import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
 import io.dimstream.streams.internal.topics.Cluster;
-import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.testing.Case;
 import io.dimstream.streams.testing.RandomHistory;
 import io.dimstream.streams.testing.SourceRecord;
@@ -26,7 +26,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.concurrent.ExecutorService;
@@ -56,15 +55,12 @@ class PipelineTest {
 
     @AfterEach
     void removeSinks() {
-        deployed.forEach(definition -> new ConnectClient(Servers.connections())
-                .delete(Names.of(definition, new Properties()).connector()));
+        deployed.forEach(Servers::removeSink);
     }
 
     private Pipeline deploy(Definition definition) {
-        Pipeline pipeline = new Pipeline(definition, Servers.connections(), Servers.QUIET);
         deployed.add(definition);
-        pipeline.deploySink();
-        return pipeline;
+        return Servers.deploy(definition, Map.of());
     }
 
     private Path file(String name, String content) throws IOException {
@@ -214,6 +210,39 @@ class PipelineTest {
             }
         }
         assertThat(Servers.table(definition)).isEqualTo(Tables.bySortedPass(definition, history.inOrder()));
+    }
+
+    @Test
+    void runRefusesAChangedDefinitionOrALostVersionTopicBeforeItReadsAnything() throws Exception {
+        String yaml =
+                "dimension: guarded\nkey: {id: int}\nsources: {core: {topic: guarded, time: at, attributes: {city: text, name: text}}}";
+        Path original = file("d.yaml", yaml);
+        Path renamed = file("renamed.yaml", yaml.replace("city: text", "town: {type: text, from: city}"));
+        try (Pipeline pipeline = deploy(DefinitionReader.read(original))) {
+            for (int id = 1; id <= 2; id++) {
+                Servers.command(
+                        "feed",
+                        original,
+                        List.of("core=" + file("in.csv", "id,at,city,name\n" + id + ",,Paris,Bob\n")));
+                if (id == 2) {
+                    Servers.Result refused = Servers.command("run", renamed, List.of());
+                    assertThat(refused.status()).isEqualTo(2);
+                    assertThat(refused.err()).contains("restore the definition").doesNotContain("rebalancing");
+                }
+                pipeline.startApplication();
+                pipeline.awaitCaughtUp();
+                pipeline.close();
+            }
+        }
+        assertThat(Servers.sql("SELECT city || name FROM guarded_scd2")).containsExactly("ParisBob", "ParisBob");
+        try (Cluster cluster = Servers.connections().openKafka()) {
+            Cluster.get(cluster.admin()
+                    .deleteTopics(List.of("dimstream-guarded-versions"))
+                    .all());
+            await().until(() -> cluster.describe("dimstream-guarded-versions").isEmpty());
+        }
+        assertThat(Servers.command("run", original, List.of()).err())
+                .contains("has been deleted since the state was built");
     }
 
     @Test

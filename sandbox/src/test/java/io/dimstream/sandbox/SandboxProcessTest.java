@@ -68,6 +68,7 @@ class SandboxProcessTest {
     void aKeptSandboxServesTheUsersOwnRunStopsOnASignalAndStartsAgain() throws Exception {
         String definition = EXAMPLE.resolve("dimension.yaml").toString();
         Path properties = directory.resolve("dimstream.properties");
+        Files.writeString(properties, "mine=1");
         Process sandbox = start(
                 Map.of(),
                 "sandbox",
@@ -76,7 +77,10 @@ class SandboxProcessTest {
                 "--dir",
                 directory.toString(),
                 "--no-run");
-        await().atMost(Duration.ofMinutes(3)).until(() -> Files.exists(properties) || !sandbox.isAlive());
+        await().atMost(Duration.ofMinutes(3))
+                .until(() -> (Files.exists(directory.resolve("dimstream-sandbox/last.properties"))
+                                && Files.exists(properties))
+                        || !sandbox.isAlive());
         assertThat(properties)
                 .as(output(sandbox))
                 .content()
@@ -105,6 +109,7 @@ class SandboxProcessTest {
         sandbox.waitFor();
         assertThat(children).isNotEmpty().noneMatch(ProcessHandle::isAlive);
         assertThat(properties).doesNotExist();
+        assertThat(directory).isDirectoryContaining("glob:**/dimstream.properties.*.kept");
         assertThat(output(sandbox)).doesNotContain(password, "Exception");
 
         Path export = directory.resolve("table.csv");

@@ -1,16 +1,23 @@
 package io.dimstream.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.dimstream.cli.Main;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.pipeline.ConnectClient;
+import io.dimstream.cli.internal.pipeline.Feeder;
 import io.dimstream.cli.internal.pipeline.TableExport;
+import io.dimstream.sandbox.internal.Pipeline;
 import io.dimstream.sandbox.internal.Sandbox;
+import io.dimstream.sandbox.internal.server.ConnectWorker;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topics.Names;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -18,6 +25,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** One sandbox for all tests of a run. Its shutdown hook stops it. */
 final class Servers {
@@ -32,6 +44,9 @@ final class Servers {
     static synchronized Sandbox sandbox() {
         if (sandbox == null) {
             try {
+                System.setProperty(
+                        ConnectWorker.PLUGIN_PATH,
+                        Path.of("target/test-plugins").toAbsolutePath().toString());
                 sandbox = Sandbox.start(null, QUIET);
             } catch (Exception e) {
                 throw new IllegalStateException(e);
@@ -46,13 +61,54 @@ final class Servers {
 
     /** Runs a command in this JVM, connected to the sandbox. */
     static Result command(String name, Path definition, List<String> more) throws Exception {
-        List<String> args = new ArrayList<>(List.of(
-                name, definition.toString(), "--config", sandbox().announce().toString()));
+        return command(name, definition, more, Map.of());
+    }
+
+    static Result command(String name, Path definition, List<String> more, Map<String, String> settings)
+            throws Exception {
+        String config = Stream.of(sandbox().settings(), settings)
+                .flatMap(map -> map.entrySet().stream())
+                .map(entry -> entry + "\n")
+                .collect(joining());
+        Path file = Files.writeString(Files.createTempFile(sandbox().file(""), "test", ".properties"), config);
+        List<String> args = new ArrayList<>(List.of(name, definition.toString(), "--config", file.toString()));
         args.addAll(more);
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         int status = Main.run(new Terminal(out, err, false), args.toArray(String[]::new));
         return new Result(status, out.toString(UTF_8), err.toString(UTF_8));
+    }
+
+    /** The topics exist and the sink is deployed; the application is not started. */
+    static Pipeline deploy(Definition definition, Map<String, String> settings) {
+        Pipeline pipeline = new Pipeline(definition, sandbox().connections(settings), QUIET);
+        pipeline.deploySink();
+        return pipeline;
+    }
+
+    /** Runs the application until the table has all that is in the topics. */
+    static String load(Definition definition, Map<String, String> settings) throws IOException {
+        try (Pipeline pipeline = deploy(definition, settings)) {
+            pipeline.startApplication();
+            pipeline.awaitCaughtUp();
+            return table(definition);
+        } finally {
+            removeSink(definition);
+        }
+    }
+
+    static void removeSink(Definition definition) {
+        new ConnectClient(connections())
+                .delete(Names.of(definition, new Properties()).connector());
+    }
+
+    static void produce(Definition definition, List<ProducerRecord<byte[], byte[]>> records) throws Exception {
+        Feeder.createMissingTopics(definition, connections());
+        try (KafkaProducer<byte[], byte[]> producer = connections().openProducer()) {
+            for (ProducerRecord<byte[], byte[]> record : records) {
+                producer.send(record).get();
+            }
+        }
     }
 
     static String table(Definition definition) throws IOException {

@@ -1,5 +1,7 @@
 package io.dimstream.cli.internal;
 
+import io.dimstream.schemas.internal.registry.RegistryException;
+import io.dimstream.streams.internal.decode.StopException;
 import io.dimstream.streams.internal.definition.InvalidDefinitionException;
 import io.dimstream.streams.internal.file.UnusableFileException;
 import io.dimstream.streams.internal.state.UnusableStateException;
@@ -38,6 +40,14 @@ public final class Failure extends RuntimeException {
         for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
             if (cause instanceof Failure failure) {
                 return failure;
+            }
+            if (cause instanceof RegistryException registry) {
+                return new Failure(
+                        registry.kind() == RegistryException.Kind.SETTINGS ? WRONG_USAGE : UNREACHABLE,
+                        String.valueOf(cause.getMessage()));
+            }
+            if (cause instanceof StopException) {
+                return new Failure(FAILED, String.valueOf(cause.getMessage()));
             }
             if (cause instanceof InvalidDefinitionException
                     || cause instanceof UnusableFileException

@@ -7,7 +7,7 @@ import io.dimstream.connect.internal.sql.Destination;
 import io.dimstream.connect.internal.sql.Position;
 import io.dimstream.connect.internal.sql.SqlErrors;
 import io.dimstream.schemas.internal.Product;
-import io.dimstream.schemas.internal.event.JsonEventReader;
+import io.dimstream.schemas.internal.registry.RegistryException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
@@ -40,7 +40,7 @@ public final class DimstreamSinkTask extends SinkTask {
     private static final long FIRST_RETRY_MILLIS = 250;
     private static final long LONGEST_RETRY_MILLIS = 10_000;
 
-    private record Started(SinkSettings settings, JsonEventReader reader, Destination destination) {}
+    private record Started(SinkSettings settings, EventDecoder decoder, Destination destination) {}
 
     private final Map<TopicPartition, PartitionBuffer> buffers = new HashMap<>();
     private final Set<TopicPartition> unpositioned = new HashSet<>();
@@ -59,7 +59,7 @@ public final class DimstreamSinkTask extends SinkTask {
         SinkSettings settings = SinkSettings.of(config);
         started = new Started(
                 settings,
-                new JsonEventReader(settings.layout()),
+                new EventDecoder(settings.layout(), config),
                 new Destination(settings.database(), settings.layout()));
         // Partitions are assigned during a poll, which would otherwise last a minute on a quiet topic.
         context.timeout(UNASSIGNED_POLL.toMillis());
@@ -83,21 +83,25 @@ public final class DimstreamSinkTask extends SinkTask {
         if (waitingEvents() == 0) {
             waitingSinceNanos = System.nanoTime();
         }
-        for (SinkRecord record : records) {
-            PartitionBuffer buffer =
-                    buffers.get(new TopicPartition(record.originalTopic(), record.originalKafkaPartition()));
-            if (buffer != null) {
-                buffer.add(record, task.reader());
-            }
-        }
         try {
+            for (SinkRecord record : records) {
+                PartitionBuffer buffer =
+                        buffers.get(new TopicPartition(record.originalTopic(), record.originalKafkaPartition()));
+                if (buffer != null) {
+                    buffer.add(record, task.decoder());
+                }
+            }
             if (unpositioned.isEmpty() && isDue(task.settings())) {
                 write(task.destination());
             }
             // Last, because Connect would deliver these records again if anything failed after a seek.
             seek(task.destination());
         } catch (SQLException e) {
-            throw failure(e, task);
+            throw failure(
+                    "PostgreSQL at " + task.settings().database().address() + ": " + SqlErrors.reason(e),
+                    SqlErrors.isTransient(e));
+        } catch (RegistryException e) {
+            throw failure(String.valueOf(e.getMessage()), e.kind() == RegistryException.Kind.OUTAGE);
         }
         Duration idle = buffers.isEmpty() ? UNASSIGNED_POLL : IDLE_CHECK;
         context.timeout(Math.max(1, (waitingEvents() > 0 ? task.settings().linger() : idle).toMillis()));
@@ -164,9 +168,8 @@ public final class DimstreamSinkTask extends SinkTask {
         unpositioned.clear();
     }
 
-    private ConnectException failure(SQLException e, Started task) {
-        String message = "PostgreSQL at " + task.settings().database().address() + ": " + SqlErrors.reason(e);
-        if (!SqlErrors.isTransient(e)) {
+    private ConnectException failure(String message, boolean passing) {
+        if (!passing) {
             return new ConnectException(message);
         }
         LOG.warn("{}; trying again in {} ms", message, retryMillis);

@@ -5,12 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.dimstream.connect.internal.sql.Batch;
 import io.dimstream.connect.internal.sql.Position;
 import io.dimstream.connect.internal.sql.ReceivedEvent;
-import io.dimstream.schemas.internal.event.JsonEventReader;
+import io.dimstream.connect.internal.sql.Tuple;
 import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.type.BadValueException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -36,17 +35,13 @@ final class PartitionBuffer {
         this.afterAll = stored;
     }
 
-    void add(SinkRecord record, JsonEventReader reader) {
+    void add(SinkRecord record, EventDecoder decoder) {
         long offset = record.originalKafkaOffset();
-        if (!(record.value() instanceof byte[] json)) {
-            throw stop(
-                    offset, "its value is not bytes. Set value.converter to ByteArrayConverter, and use no transforms");
-        }
-        VersionEvent event = read(offset, () -> reader.skim(json));
+        VersionEvent event = read(record, decoder, false);
         if (!afterAll.isStart() && !event.generation().equals(afterAll.generation())) {
             throw stop(
                     offset,
-                    "the topic was created again since the table was filled from it. Truncate the table to fill it from the new topic");
+                    "the topic was created again since the table was filled from it. If the application has read its sources again from the start, truncate the table to fill it from the new topic");
         }
         if (offset < afterAll.offset()) {
             return;
@@ -61,11 +56,12 @@ final class PartitionBuffer {
         mayHaveMissedEvents |= convergingUntil != 0;
         afterAll = new Position(
                 event.generation(), offset + 1, event.sequence() + 1, afterAll.fillingSince(), convergingUntil);
-        events.add(ReceivedEvent.of(
-                event,
-                reader.layout(),
-                () -> read(offset, () -> reader.read(json)).row()));
-        bytes += json.length;
+        ReceivedEvent received = ReceivedEvent.of(
+                event, decoder.layout(), () -> read(record, decoder, true).row());
+        events.add(received);
+        bytes += record.value() instanceof byte[] value
+                ? value.length
+                : Tuple.of(event.row()).size();
         if (event.last()) {
             completeEvents = events.size();
             afterComplete = afterAll;
@@ -119,11 +115,14 @@ final class PartitionBuffer {
         return now + CLOCK_SKEW_MILLIS;
     }
 
-    private VersionEvent read(long offset, Supplier<VersionEvent> reading) {
+    private VersionEvent read(SinkRecord record, EventDecoder decoder, boolean whole) {
         try {
-            return reading.get();
+            return decoder.decode(record, whole);
         } catch (BadValueException e) {
-            throw stop(offset, e.reason() + ". Deploy the sink from the definition that the application runs");
+            throw stop(
+                    record.originalKafkaOffset(),
+                    "it " + e.reason()
+                            + ". Deploy the sink from the definition and settings that the application runs with");
         }
     }
 

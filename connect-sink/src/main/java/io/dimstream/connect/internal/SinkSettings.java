@@ -3,6 +3,7 @@ package io.dimstream.connect.internal;
 import io.dimstream.connect.internal.sql.Database;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.LayoutJson;
+import io.dimstream.schemas.internal.registry.RegistrySetting;
 import io.dimstream.schemas.internal.type.BadValueException;
 import java.net.URL;
 import java.time.Duration;
@@ -37,7 +38,7 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
     private static final String BYTES_CONVERTER = "org.apache.kafka.connect.converters.ByteArrayConverter";
 
     public static ConfigDef definition() {
-        return new ConfigDef()
+        ConfigDef definition = new ConfigDef()
                 .define(
                         URL,
                         ConfigDef.Type.STRING,
@@ -68,6 +69,15 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
                         ConfigDef.Range.between(0, 60_000),
                         ConfigDef.Importance.MEDIUM,
                         "The longest that an event waits for others to share its transaction, in milliseconds.");
+        for (RegistrySetting setting : RegistrySetting.values()) {
+            definition.define(
+                    setting.key(),
+                    setting.isSecret() ? ConfigDef.Type.PASSWORD : ConfigDef.Type.STRING,
+                    null,
+                    ConfigDef.Importance.LOW,
+                    setting.documentation());
+        }
+        return definition;
     }
 
     /** Throws {@link ConfigException} for a wrong or unsafe setting. */

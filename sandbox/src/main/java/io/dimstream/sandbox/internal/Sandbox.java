@@ -36,9 +36,9 @@ public final class Sandbox implements AutoCloseable {
     private final Postgres postgres;
     private volatile boolean closing;
 
-    private Sandbox(@Nullable Path kept) throws Exception {
+    private Sandbox(@Nullable Path kept, Terminal terminal) throws Exception {
         Runtime.getRuntime().addShutdownHook(new Thread(this::close, "dimstream-sandbox-stop"));
-        directory = keep(() -> new SandboxDirectory(kept));
+        directory = keep(() -> new SandboxDirectory(kept, terminal));
         Logs.toFile(directory.own("kafka.log"));
         ports = Ports.choose(directory.own("ports"));
         postgres = keep(() -> new Postgres(directory.own("postgres"), ports.postgres(), directory.own("postgres.log")));
@@ -49,7 +49,7 @@ public final class Sandbox implements AutoCloseable {
         // Kafka's broker does not start under a locale with casing rules of its own, such as Turkish.
         Locale.setDefault(Locale.ROOT);
         terminal.progress(() -> "Starting PostgreSQL");
-        Sandbox sandbox = new Sandbox(kept);
+        Sandbox sandbox = new Sandbox(kept, terminal);
         sandbox.keep(() -> {
             sandbox.postgres.start();
             return sandbox.postgres::stop;
@@ -67,9 +67,18 @@ public final class Sandbox implements AutoCloseable {
         if (!closing) {
             synchronized (this) {
                 if (!closing) {
-                    T started = start.call();
-                    running.push(started);
-                    return started;
+                    try {
+                        T started = start.call();
+                        running.push(started);
+                        return started;
+                    } catch (Exception | LinkageError e) {
+                        // Ctrl-C reaches the servers too, and may break their start a moment before our hook hears of
+                        // it.
+                        Thread.sleep(200);
+                        if (!closing) {
+                            throw e;
+                        }
+                    }
                 }
             }
         }
@@ -116,8 +125,7 @@ public final class Sandbox implements AutoCloseable {
             directory.write(
                     file("pgpass"),
                     "*:*:*:" + Postgres.USER + ":" + postgres.database().password() + "\n");
-            directory.write(
-                    file,
+            directory.writeProperties(
                     settings().entrySet().stream().map(entry -> entry + "\n").collect(joining()));
             return () -> Files.deleteIfExists(file);
         });

@@ -1,6 +1,7 @@
 package io.dimstream.sandbox.internal;
 
 import io.dimstream.cli.internal.Failure;
+import io.dimstream.cli.internal.Terminal;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -18,12 +19,14 @@ final class SandboxDirectory implements Closeable {
     private static final FileAttribute<?> PRIVATE =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
+    private static final String LAST_PROPERTIES = "last.properties";
+
     private final Path root;
     private final boolean temporary;
     private final FileChannel lock;
 
     /** Without a directory to keep, makes a temporary one. */
-    SandboxDirectory(@Nullable Path kept) throws IOException {
+    SandboxDirectory(@Nullable Path kept, Terminal terminal) throws IOException {
         temporary = kept == null;
         root = kept == null
                 ? Files.createTempDirectory("dimstream-")
@@ -42,7 +45,28 @@ final class SandboxDirectory implements Closeable {
             lock.close();
             throw Failure.wrongUsage(root + ": another sandbox is using it; stop that one, or choose another --dir");
         }
-        Files.deleteIfExists(propertiesFile());
+        clearProperties(terminal);
+    }
+
+    /** A killed sandbox leaves its file behind. Any other file of that name is the user's, and is kept. */
+    private void clearProperties(Terminal terminal) throws IOException {
+        Path file = propertiesFile();
+        if (!Files.exists(file)
+                || (Files.exists(own(LAST_PROPERTIES)) && Files.mismatch(file, own(LAST_PROPERTIES)) < 0)) {
+            Files.deleteIfExists(file);
+            return;
+        }
+        Path aside = Files.move(
+                file,
+                Files.createTempFile(root, "dimstream.properties.", ".kept"),
+                StandardCopyOption.REPLACE_EXISTING);
+        terminal.say(
+                "Moved your " + file + " to " + aside.getFileName() + ", as the sandbox writes a file of that name.");
+    }
+
+    void writeProperties(String content) throws IOException {
+        write(own(LAST_PROPERTIES), content);
+        write(propertiesFile(), content);
     }
 
     Path own(String name) {

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.decode.JsonFields;
-import io.dimstream.streams.internal.decode.KeyedChange;
 import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.file.HistoryCsv;
+import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.sort.SortedPass;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -30,9 +30,12 @@ public final class Tables {
         try (SortedPass pass = new SortedPass(definition, memoryBudget)) {
             long offset = 0;
             for (SourceRecord record : records) {
-                KeyedChange change = new SourceDecoder(
+                Decoded change = new SourceDecoder(
                                 definition, definition.source(record.source()).orElseThrow())
-                        .decode(JsonFields.parse(record.json().getBytes(UTF_8)), new Origin(0, offset++, -1));
+                        .decode(
+                                JsonFields.parse(record.json().getBytes(UTF_8)),
+                                SourceDecoder.NO_KEY,
+                                new Origin(0, offset++, -1));
                 if (change != null) {
                     pass.add(change);
                 }

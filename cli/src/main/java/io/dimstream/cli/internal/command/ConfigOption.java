@@ -15,6 +15,10 @@ final class ConfigOption {
                             + " Variables such as DIMSTREAM_JDBC_PASSWORD override them.")
     private @Nullable Path file;
 
+    boolean isGiven() {
+        return file != null;
+    }
+
     Connections read() {
         return Connections.load(file, System.getenv());
     }

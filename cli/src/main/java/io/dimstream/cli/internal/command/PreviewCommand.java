@@ -5,12 +5,11 @@ import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.input.FileInput;
 import io.dimstream.cli.internal.input.SourceFile;
-import io.dimstream.streams.internal.decode.KeyedChange;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.sort.SortedPass;
 import java.io.IOException;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -32,20 +31,22 @@ public final class PreviewCommand implements Callable<Integer> {
         FileInput input = new FileInput(definition, terminal, false);
         try (SortedPass pass = new SortedPass(definition)) {
             for (SourceFile file : arguments.files(definition)) {
-                input.read(file, item -> add(item.change(), pass));
+                input.read(file, item -> item.changes().forEach(change -> add(change, pass)));
             }
             CsvResult csv = new CsvResult(definition.layout(), terminal.out(), terminal);
             pass.forEachRow(csv);
             csv.finish();
+            pass.unknownValues()
+                    .forEach((attribute, key) -> terminal.say("A value of " + attribute.name()
+                            + " was unavailable, and no earlier change gave it, so it is null: see "
+                            + key.describe(definition.layout().key()) + "."));
         }
         return input.finish();
     }
 
-    private static void add(@Nullable KeyedChange change, SortedPass pass) {
+    private static void add(Decoded change, SortedPass pass) {
         try {
-            if (change != null) {
-                pass.add(change);
-            }
+            pass.add(change);
         } catch (IOException e) {
             throw new Failure(
                     Failure.FAILED,

@@ -1,7 +1,9 @@
 package io.dimstream.cli.internal.command;
 
 import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.pipeline.ConnectClient;
 import io.dimstream.cli.internal.pipeline.Stages;
 import io.dimstream.cli.internal.pipeline.Waiting;
 import io.dimstream.streams.internal.definition.Definition;
@@ -44,6 +46,13 @@ public final class StatusCommand implements Callable<Integer> {
                     stages.applicationHasStarted()
                             ? Names.of(definition, connections.kafka()).applicationId()
                             : "has not run yet");
+            if (connections.get(Connections.CONNECT_URL).isPresent()) {
+                line(
+                        "Sink",
+                        sink(
+                                new ConnectClient(connections),
+                                Names.of(definition, connections.kafka()).connector()));
+            }
             line("Table", stages.tableExists() ? definition.layout().tableName() : "not created yet");
             line("Source records to read", lag.sourceRecords());
             line("Changes to apply", lag.changes());
@@ -54,6 +63,23 @@ public final class StatusCommand implements Callable<Integer> {
             throw connections.kafkaUnreachable(e);
         }
         return 0;
+    }
+
+    private String sink(ConnectClient connect, String connector) {
+        try {
+            return connect.status(connector)
+                    .map(status -> status.error() != null
+                            ? "failed: " + status.error()
+                            : status.state().toLowerCase(Locale.ROOT) + ", "
+                                    + Terminal.count(status.runningTasks(), "task"))
+                    .orElse("not deployed");
+        } catch (Failure unreachable) {
+            // The wait has succeeded, so some worker runs the sink.
+            if (waitForTable) {
+                return String.valueOf(unreachable.getMessage());
+            }
+            throw unreachable;
+        }
     }
 
     private void line(String label, long count) {

@@ -3,19 +3,25 @@ package io.dimstream.cli.internal.input;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.streams.internal.decode.Fields;
-import io.dimstream.streams.internal.decode.KeyedChange;
 import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.RejectedException;
 import io.dimstream.streams.internal.decode.SourceDecoder;
+import io.dimstream.streams.internal.decode.StopException;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.Source;
 import io.dimstream.streams.internal.file.FileRecord;
 import io.dimstream.streams.internal.file.RecordFile;
+import io.dimstream.streams.internal.rules.Decoded;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Decodes files as the topology decodes topics, and reports each unusable record with its file and line. */
 public final class FileInput {
@@ -24,36 +30,38 @@ public final class FileInput {
     /**
      * One record of a file.
      *
-     * @param change null if the record is unusable, or not the source's
+     * @param changes one for each source of the file's topic that takes the record
      * @param timestamp the one that the record gives itself, or -1
      */
-    public record Item(
-            SourceFile file, FileRecord record, @Nullable KeyedChange change, long timestamp) {}
+    public record Item(SourceFile file, FileRecord record, List<Decoded> changes, long timestamp) {}
 
     private final Definition definition;
     private final Terminal terminal;
-    private final boolean stampsRecords;
+    private final boolean feeding;
     private final AtomicLong rejected = new AtomicLong();
     private long records;
 
-    /** With {@code stampsRecords}, as when feeding a topic, a record without a timestamp gets the present time. */
-    public FileInput(Definition definition, Terminal terminal, boolean stampsRecords) {
+    /** When {@code feeding} a topic, a record without a timestamp gets the present time, and a truncate is passed on. */
+    public FileInput(Definition definition, Terminal terminal, boolean feeding) {
         this.definition = definition;
         this.terminal = terminal;
-        this.stampsRecords = stampsRecords;
+        this.feeding = feeding;
     }
 
     public void read(SourceFile file, Consumer<Item> action) {
-        SourceDecoder decoder = new SourceDecoder(definition, file.source());
+        List<Source> readers = definition.readersOfTopic(file.source());
+        List<SourceDecoder> decoders = readers.stream()
+                .map(source -> new SourceDecoder(definition, source))
+                .toList();
         try (InputStream in = file.open()) {
-            RecordFile opened = RecordFile.open(file.path(), in, file.source());
+            RecordFile opened = RecordFile.open(file.path(), in, readers);
             opened.warnings().forEach(terminal::say);
             for (FileRecord record = opened.next(); record != null; record = opened.next()) {
                 if (records++ % RECORDS_PER_PROGRESS == 0) {
                     terminal.progress(() -> "Read " + Terminal.count(records, "record") + ", now in "
                             + file.path().getFileName());
                 }
-                action.accept(decode(file, record, decoder));
+                action.accept(decode(file, record, decoders));
             }
         } catch (IOException e) {
             throw file.unreadable(e);
@@ -81,16 +89,29 @@ public final class FileInput {
         return Failure.FAILED;
     }
 
-    private Item decode(SourceFile file, FileRecord record, SourceDecoder decoder) {
-        try {
-            Fields fields = record.fields();
-            boolean datedByRecord = file.source().usesRecordTimestamp();
-            long own = datedByRecord ? decoder.timestampInFile(fields) : -1;
-            long timestamp = own >= 0 || (datedByRecord && !stampsRecords) ? own : System.currentTimeMillis();
-            return new Item(file, record, decoder.decode(fields, new Origin(0, records, timestamp)), own);
-        } catch (RejectedException e) {
-            reject(file, record.line(), String.valueOf(e.getMessage()));
-            return new Item(file, record, null, -1);
+    private Item decode(SourceFile file, FileRecord record, List<SourceDecoder> decoders) {
+        List<Decoded> changes = new ArrayList<>(1);
+        Set<String> reasons = new LinkedHashSet<>(0);
+        long own = -1;
+        for (SourceDecoder decoder : decoders) {
+            try {
+                Fields fields = record.fields();
+                boolean datedByRecord = decoder.source().usesRecordTimestamp();
+                own = datedByRecord ? decoder.timestampInFile(fields) : own;
+                long timestamp = own >= 0 || (datedByRecord && !feeding) ? own : System.currentTimeMillis();
+                Optional.ofNullable(decoder.decode(fields, SourceDecoder.NO_KEY, new Origin(0, records, timestamp)))
+                        .ifPresent(changes::add);
+            } catch (RejectedException e) {
+                reasons.add(String.valueOf(e.getMessage()));
+            } catch (StopException e) {
+                if (!feeding) {
+                    throw new StopException(file.path() + ":" + record.line() + ": " + e.getMessage());
+                }
+            }
         }
+        if (!reasons.isEmpty()) {
+            reject(file, record.line(), String.join(". Also ", reasons));
+        }
+        return new Item(file, record, changes, own);
     }
 }

@@ -35,17 +35,17 @@ public record SourceFile(Source source, Path path) {
         Path path =
                 Path.of(parts[1].startsWith("~/") ? System.getProperty("user.home") + parts[1].substring(1) : parts[1]);
         SourceFile file = new SourceFile(source, path);
-        file.checkStart();
+        file.checkStart(definition);
         return file;
     }
 
     /** A wrong file should be found before any other has been fed. A pipe can be read only once, so it is spared. */
-    private void checkStart() {
+    private void checkStart(Definition definition) {
         if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
             return;
         }
         try (InputStream in = open()) {
-            RecordFile.open(path, in, source);
+            RecordFile.open(path, in, definition.readersOfTopic(source));
         } catch (IOException e) {
             throw unreadable(e);
         }

@@ -5,24 +5,21 @@ import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.input.FileInput;
 import io.dimstream.cli.internal.input.SourceFile;
-import io.dimstream.schemas.internal.layout.BusinessKey;
-import io.dimstream.streams.internal.decode.RecordKeys;
 import io.dimstream.streams.internal.decode.RejectedException;
 import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.topics.AppSettings;
+import io.dimstream.streams.internal.definition.Source;
 import io.dimstream.streams.internal.topics.Cluster;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +30,7 @@ public final class Feeder implements AutoCloseable {
     private final Definition definition;
     private final Connections connections;
     private final FileInput input;
+    private final Map<String, SourceDecoder> decoders = new HashMap<>();
     private final KafkaProducer<byte[], byte[]> producer;
     private final AtomicReference<Exception> failure = new AtomicReference<>();
 
@@ -41,13 +39,7 @@ public final class Feeder implements AutoCloseable {
         this.connections = connections;
         this.input = new FileInput(definition, terminal, true);
         createMissingTopics(definition, connections);
-        Properties config = new Properties();
-        config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
-        config.put(ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
-        config.put(ProducerConfig.LINGER_MS_CONFIG, 20);
-        config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, AppSettings.MAX_MESSAGE_BYTES);
-        config.putAll(connections.kafka());
-        this.producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
+        this.producer = connections.openProducer();
     }
 
     /** With the broker's defaults, as a producer's first record would create them. */
@@ -96,11 +88,12 @@ public final class Feeder implements AutoCloseable {
 
     private byte @Nullable [] key(FileInput.Item item) {
         try {
-            BusinessKey key = item.change() != null
-                    ? item.change().key()
-                    : new SourceDecoder(definition, item.file().source())
-                            .key(item.record().fields());
-            return RecordKeys.write(definition.layout().key(), key);
+            Source source = item.changes().isEmpty()
+                    ? item.file().source()
+                    : definition.sources().get(item.changes().get(0).change().source());
+            SourceDecoder decoder =
+                    decoders.computeIfAbsent(source.name(), name -> new SourceDecoder(definition, source));
+            return decoder.keys().recordKey(decoder.unwrap(item.record().fields()));
         } catch (RejectedException e) {
             return null;
         }

@@ -6,6 +6,7 @@ import io.dimstream.connect.DimstreamSinkConnector;
 import io.dimstream.connect.internal.SinkSettings;
 import io.dimstream.connect.internal.sql.Database;
 import io.dimstream.schemas.internal.layout.LayoutJson;
+import io.dimstream.schemas.internal.registry.RegistrySetting;
 import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Names;
@@ -18,7 +19,7 @@ import java.util.regex.Pattern;
 public record SinkDeployment(String name, Map<String, String> config) {
     private static final Pattern SECRET_NAME =
             Pattern.compile("(?i).*(password|secret|token|jaas|user\\.info|keystore\\.key).*");
-    private static final Pattern SECRET_IN_URL = Pattern.compile("(?i)([?&]\\w*password=)[^&]*");
+    private static final Pattern SECRET_IN_URL = Pattern.compile("(?i)([?&](\\w*password)=)[^&]*");
 
     /** A connection setting that is not given becomes a reference to the worker's environment. */
     public static SinkDeployment of(Definition definition, Connections connections) {
@@ -38,6 +39,9 @@ public record SinkDeployment(String name, Map<String, String> config) {
             config.put(SinkSettings.PASSWORD, reference(Connections.JDBC_PASSWORD));
         }
         config.put(SinkSettings.LAYOUT, LayoutJson.write(definition.layout()));
+        for (RegistrySetting setting : RegistrySetting.values()) {
+            setting.in(connections.kafka()).ifPresent(value -> config.put(setting.key(), value));
+        }
         config.putAll(SinkSettings.connectSettings());
         config.putAll(connections.sinkOverrides());
         return new SinkDeployment(names.connector(), config);
@@ -61,14 +65,13 @@ public record SinkDeployment(String name, Map<String, String> config) {
             return value;
         }
         if (SECRET_NAME.matcher(setting).matches()) {
-            return reference(
-                    setting.equals(SinkSettings.PASSWORD)
-                            ? Connections.JDBC_PASSWORD
-                            : Connections.SINK_PREFIX + setting);
+            return reference(setting.equals(SinkSettings.PASSWORD) ? Connections.JDBC_PASSWORD : setting);
         }
+        String withoutLogin = value.replaceAll(
+                "://[^/,]*@", Matcher.quoteReplacement("://" + reference(RegistrySetting.BASIC_LOGIN.key()) + "@"));
         return SECRET_IN_URL
-                .matcher(value)
-                .replaceAll("$1" + Matcher.quoteReplacement(reference(Connections.JDBC_PASSWORD)));
+                .matcher(withoutLogin)
+                .replaceAll(secret -> Matcher.quoteReplacement(secret.group(1) + reference("jdbc." + secret.group(2))));
     }
 
     private static String reference(String setting) {

@@ -12,6 +12,7 @@ import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.Progress;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
+import io.dimstream.streams.internal.topics.TopicReader;
 import io.dimstream.streams.internal.topics.TopicSetup;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -41,7 +42,7 @@ public final class Stages implements AutoCloseable {
     private final Names names;
     private final Cluster cluster;
     private final Connection database;
-    private final TopicEnds ends;
+    private final TopicReader topics;
 
     public Stages(Definition definition, Connections connections) {
         this.definition = definition;
@@ -55,12 +56,13 @@ public final class Stages implements AutoCloseable {
             cluster.close();
             throw e;
         }
-        this.ends = new TopicEnds(connections.kafka(), cluster);
+        this.topics = new TopicReader(connections.kafka(), cluster);
     }
 
     public boolean applicationHasStarted() {
         return cluster.describe(names.progressTopic()).isPresent()
-                && cluster.describe(names.repartitionTopic()).isPresent();
+                && names.repartitionTopics(definition).stream()
+                        .allMatch(topic -> cluster.describe(topic).isPresent());
     }
 
     public boolean tableExists() {
@@ -68,16 +70,15 @@ public final class Stages implements AutoCloseable {
     }
 
     public long deadLetters() {
-        // Dead letters are written in transactions, so offsets would overstate them.
-        return ends.count(names.deadLetterTopic());
+        return new DeadLetters(definition, connections, cluster).forEach(letter -> {});
     }
 
     public Lag lag() {
         Runnable idle = () -> {};
         Map<Integer, Progress> progress = progress(idle);
         return new Lag(
-                unread(ends.lastRecords(definition.topics(), idle)),
-                unread(ends.lastRecords(List.of(names.repartitionTopic()), idle)),
+                unread(topics.lastRecords(names.inputTopics(definition), idle)),
+                unread(topics.lastRecords(names.repartitionTopics(definition), idle)),
                 progress.values().stream().mapToLong(Progress::awaitingRepair).sum(),
                 unwritten(progress));
     }
@@ -86,17 +87,21 @@ public final class Stages implements AutoCloseable {
     public void awaitCaughtUp(Consumer<String> listener) {
         Runnable inTransaction = () -> listener.accept("an open transaction in Kafka");
         Map<TopicPartition, ConsumerRecord<byte[], byte[]>> sources =
-                ends.lastRecords(definition.topics(), inTransaction);
+                topics.lastRecords(names.inputTopics(definition), inTransaction);
         awaitZero(() -> applicationHasStarted() ? 0 : 1, left -> "`dimstream run` to start", listener);
         awaitZero(
                 () -> unread(sources),
                 left -> "`dimstream run` to read " + Terminal.count(left, "source record"),
                 listener);
 
-        Map<TopicPartition, ConsumerRecord<byte[], byte[]>> changes =
-                ends.lastRecords(List.of(names.repartitionTopic()), inTransaction);
-        awaitZero(
-                () -> unread(changes), left -> "`dimstream run` to apply " + Terminal.count(left, "change"), listener);
+        for (String hop : names.repartitionTopics(definition)) {
+            Map<TopicPartition, ConsumerRecord<byte[], byte[]>> changes =
+                    topics.lastRecords(List.of(hop), inTransaction);
+            awaitZero(
+                    () -> unread(changes),
+                    left -> "`dimstream run` to apply " + Terminal.count(left, "change"),
+                    listener);
+        }
 
         Map<Integer, Progress> applied = progress(inTransaction);
         Map<Integer, Progress> repaired = new HashMap<>(applied);
@@ -117,7 +122,7 @@ public final class Stages implements AutoCloseable {
     @Override
     public void close() {
         try (cluster;
-                ends) {
+                topics) {
             database.close();
         } catch (SQLException e) {
             throw connections.databaseFailure(e);
@@ -143,7 +148,7 @@ public final class Stages implements AutoCloseable {
     }
 
     private Map<Integer, Progress> progress(Runnable whileWaiting) {
-        return ends.lastRecords(List.of(names.progressTopic()), whileWaiting).values().stream()
+        return topics.lastRecords(List.of(names.progressTopic()), whileWaiting).values().stream()
                 .collect(toMap(ConsumerRecord::partition, record -> Progress.read(record.value())));
     }
 

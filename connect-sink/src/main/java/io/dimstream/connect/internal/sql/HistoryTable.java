@@ -67,7 +67,7 @@ public final class HistoryTable {
     }
 
     /** Binary COPY would put the bytes of one type into a column of another without complaint. */
-    void requireFit(Connection connection) throws SQLException {
+    public void requireFit(Connection connection) throws SQLException {
         Map<String, String> types = Sql.query(
                         connection,
                         "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute"

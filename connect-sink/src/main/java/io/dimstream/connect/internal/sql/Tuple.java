@@ -47,6 +47,10 @@ public final class Tuple {
         return readValues(in, in.readShort());
     }
 
+    public int size() {
+        return bytes.length;
+    }
+
     byte[] bytes() {
         return bytes;
     }

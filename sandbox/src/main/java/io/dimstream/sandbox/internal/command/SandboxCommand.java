@@ -74,7 +74,11 @@ final class SandboxCommand implements Callable<Integer> {
                 return serve(() -> {});
             }
         }
-        Definition definition = DefinitionReader.read(definitionFile);
+        Definition declared = DefinitionReader.read(definitionFile);
+        if (declared.readsAvro() && !noRun) {
+            terminal.say("The sandbox has no registry, so it reads every source as JSON.");
+        }
+        Definition definition = declared.withJsonSources();
         List<SourceFile> files = SourceFile.parse(definition, fileArguments);
         if (export != null) {
             requireWritable(export);

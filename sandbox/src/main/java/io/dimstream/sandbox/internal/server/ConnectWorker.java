@@ -3,6 +3,7 @@ package io.dimstream.sandbox.internal.server;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.connect.cli.ConnectDistributed;
 import org.apache.kafka.connect.runtime.Connect;
 
@@ -12,8 +13,13 @@ public final class ConnectWorker implements AutoCloseable {
 
     private final Connect<?> connect;
 
+    /** A list of directories with more plugins, such as Debezium. */
+    public static final String PLUGIN_PATH = "dimstream.sandbox.plugin.path";
+
     public ConnectWorker(Ports ports) {
         Map<String, String> config = new HashMap<>();
+        Optional.ofNullable(System.getProperty(PLUGIN_PATH, System.getenv("DIMSTREAM_SANDBOX_PLUGIN_PATH")))
+                .ifPresent(path -> config.put("plugin.path", path));
         config.put("bootstrap.servers", Ports.address(ports.broker()));
         config.put("listeners", "http://" + Ports.address(ports.connect()));
         config.put("group.id", GROUP);

@@ -61,7 +61,8 @@ public final class Postgres implements AutoCloseable {
                         "port=" + port,
                         "unix_socket_directories=",
                         "shared_buffers=256MB",
-                        "max_wal_size=4GB")
+                        "max_wal_size=4GB",
+                        "wal_level=logical")
                 .forEach(setting -> command.addAll(List.of("-c", setting)));
         Process started = launch(true, command);
         server = started;

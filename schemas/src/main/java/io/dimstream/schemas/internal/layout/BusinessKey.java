@@ -1,10 +1,13 @@
 package io.dimstream.schemas.internal.layout;
 
+import static java.util.stream.Collectors.joining;
+
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.type.KeyType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A business key in canonical bytes: equal keys are equal bytes, and the bytes sort as the keys do. */
@@ -24,6 +27,19 @@ public final class BusinessKey implements Comparable<BusinessKey> {
             ((KeyType) columns.get(i).type()).writeKey(values.require(i), out);
         }
         return new BusinessKey(out.toByteArray());
+    }
+
+    public static @Nullable BusinessKey ofNullable(byte @Nullable [] bytes) {
+        return bytes == null ? null : new BusinessKey(bytes);
+    }
+
+    /** For messages: {@code region=eu, id=7}. */
+    public String describe(List<Column> columns) {
+        Values values = values(columns);
+        return IntStream.range(0, columns.size())
+                .mapToObj(
+                        i -> columns.get(i).name() + "=" + columns.get(i).type().format(values.require(i)))
+                .collect(joining(", "));
     }
 
     public Values values(List<Column> columns) {

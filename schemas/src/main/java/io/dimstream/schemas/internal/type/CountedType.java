@@ -9,6 +9,11 @@ public sealed interface CountedType extends KeyType permits IntegerType, DateTyp
     /** Whether the stored number has eight bytes and not four. */
     boolean wide();
 
+    /** What to add to the stored number to count from 1970. */
+    default long epoch() {
+        return 0;
+    }
+
     default byte[] ofCount(long count) {
         return wide() ? BigEndian.ofLong(count) : BigEndian.ofInt(Math.toIntExact(count));
     }

@@ -30,6 +30,11 @@ public record DateType() implements CountedType {
         return false;
     }
 
+    @Override
+    public long epoch() {
+        return EPOCH_DAY;
+    }
+
     public byte[] of(LocalDate date) {
         if (date.isBefore(FIRST) || date.isAfter(LAST)) {
             throw BadValueException.of(date.toString(), "is outside the years that PostgreSQL can store");

@@ -16,12 +16,15 @@ public enum NonFinite {
     }
 
     public static @Nullable NonFinite named(String text) {
-        if (text.isEmpty() || text.charAt(text.length() - 1) <= '9' || text.length() > "-infinity".length()) {
+        if (text.isEmpty()
+                || text.charAt(text.length() - 1) <= 'E'
+                || text.endsWith("Z")
+                || text.length() > "negative_infinity".length()) {
             return null;
         }
         return switch (text.toLowerCase(Locale.ROOT)) {
-            case "-infinity", "-inf" -> NEGATIVE_INFINITY;
-            case "infinity", "+infinity", "inf", "+inf" -> INFINITY;
+            case "-infinity", "-inf", "negative_infinity" -> NEGATIVE_INFINITY;
+            case "infinity", "+infinity", "inf", "+inf", "positive_infinity" -> INFINITY;
             case "nan" -> NAN;
             default -> null;
         };

@@ -33,6 +33,11 @@ public record TimestampType(boolean zoned) implements CountedType {
         return true;
     }
 
+    @Override
+    public long epoch() {
+        return EPOCH;
+    }
+
     /** From microseconds since 1970. Without a zone, that is the wall-clock time read as if it were UTC. */
     public byte[] of(long micros) {
         if (micros < FIRST) {

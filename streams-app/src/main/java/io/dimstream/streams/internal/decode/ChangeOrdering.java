@@ -1,12 +1,16 @@
 package io.dimstream.streams.internal.decode;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.dimstream.schemas.internal.type.BadValueException;
 import io.dimstream.schemas.internal.type.Decimals;
 import io.dimstream.schemas.internal.type.Micros;
+import io.dimstream.schemas.internal.type.NonFinite;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.FieldPath;
 import io.dimstream.streams.internal.definition.Source;
+import io.dimstream.streams.internal.rules.Capture;
 import io.dimstream.streams.internal.rules.HistoryOptions;
 import io.dimstream.streams.internal.rules.Order;
 import io.dimstream.streams.internal.rules.Sequence;
@@ -21,33 +25,88 @@ import org.jspecify.annotations.Nullable;
 final class ChangeOrdering {
     private static final Pattern ISO_TIME = Pattern.compile("\\d{4}-\\d{2}-\\d{2}[T ]\\d{2}:\\d{2}[\\d:.+Z-]*");
 
-    private final Source source;
+    record Place(Order order, @Nullable Capture capture) {}
+
+    private final Source.Timing timing;
     private final HistoryOptions options;
     private final @Nullable Duration maxFuture;
     private final TimeReader times;
 
     ChangeOrdering(Definition definition, Source source) {
-        this.source = source;
+        this.timing = source.timing();
         this.options = definition.rules().options();
         this.maxFuture = definition.maxFuture();
-        this.times = new TimeReader(source.time().format(), source.zone(), "the source's time_format");
+        this.times = new TimeReader(timing.format(), timing.zone(), "the source's time_format");
     }
 
-    Order of(Fields fields, Origin origin, boolean delete) {
-        long instant = source.usesRecordTimestamp() ? recordTime(origin) : fieldTime(fields, origin, delete);
-        return new Order(instant, sequence(fields), origin.partition(), origin.offset());
+    Place of(Fields fields, Origin origin, boolean delete) {
+        if (fields instanceof DebeziumRecord captured) {
+            return ofCaptured(captured, origin, delete);
+        }
+        long instant = instant(requireNonNull(timing.time()), fields, origin, delete);
+        Sequence sequence =
+                timing.sequence().isEmpty() ? Sequence.NONE : sequence(fields).build();
+        return new Place(new Order(instant, sequence, origin.partition(), origin.offset()), null);
     }
 
     Order ofTombstone(Origin origin) {
         return new Order(recordTime(origin), Sequence.NONE, origin.partition(), origin.offset());
     }
 
-    private long readTime(JsonNode node) {
-        try {
-            return times.instant((node.isContainerNode() ? node.toString() : node.asText()).strip());
-        } catch (BadValueException e) {
-            throw new RejectedException(source.time().path(), e.reason());
+    private Place ofCaptured(DebeziumRecord record, Origin origin, boolean delete) {
+        long committed = withinHistory(record.committed(), record.commitField());
+        FieldPath dating = delete ? null : timing.time();
+        FieldPath snapshotTime = timing.snapshotTime();
+        if (!delete && record.isSnapshot() && snapshotTime != null && !isNull(present(snapshotTime, record))) {
+            dating = snapshotTime;
         }
+        Capture.Kind kind = delete
+                ? Capture.Kind.DELETE
+                : record.isSnapshot()
+                        ? (dating == null ? Capture.Kind.SNAPSHOT : Capture.Kind.DATED_SNAPSHOT)
+                        : (record.isCreate() ? Capture.Kind.CREATE : Capture.Kind.UPDATE);
+        Sequence.Builder position = new Sequence.Builder();
+        record.position().forEach(value -> add(FieldPath.of("source"), value, position));
+        Capture capture = new Capture(kind, committed, position.build());
+        long instant = dating == null
+                ? notTooEarly(committed, record.commitField(), origin)
+                : instant(dating, record, origin, false);
+        Sequence sequence =
+                sequence(record).addTime(committed).add(capture.position()).build();
+        return new Place(new Order(instant, sequence, origin.partition(), origin.offset()), capture);
+    }
+
+    private long instant(FieldPath path, Fields fields, Origin origin, boolean delete) {
+        if (path.equals(FieldPath.RECORD_TIMESTAMP)) {
+            return recordTime(origin);
+        }
+        JsonNode node = present(path, fields);
+        if (isNull(node)) {
+            if (delete) {
+                throw new RejectedException(path, "is null on a delete; give the time of the delete");
+            }
+            return options.start();
+        }
+        try {
+            String text = (node.isContainerNode()
+                            ? node.toString()
+                            : SchemaTypes.infiniteTimestamp(node).asText())
+                    .strip();
+            if (NonFinite.named(text) != null) {
+                throw BadValueException.of(text, "cannot date a change; give it a real time");
+            }
+            return notTooEarly(withinHistory(times.instant(text), path), path, origin);
+        } catch (BadValueException e) {
+            throw new RejectedException(path, e.reason());
+        }
+    }
+
+    private static JsonNode present(FieldPath path, Fields fields) {
+        JsonNode node = fields.get(path);
+        if (node == null) {
+            throw new RejectedException(path, "is absent; add it, or name the right field for the source's time");
+        }
+        return node;
     }
 
     private long recordTime(Origin origin) {
@@ -59,19 +118,8 @@ final class ChangeOrdering {
         return withinHistory(Math.min(origin.timestamp(), Long.MAX_VALUE / 1000) * 1000, FieldPath.RECORD_TIMESTAMP);
     }
 
-    private long fieldTime(Fields fields, Origin origin, boolean delete) {
-        FieldPath path = source.time().path();
-        JsonNode node = fields.get(path);
-        if (node == null) {
-            throw new RejectedException(path, "is absent; add it, or point the source's \"time\" at the right field");
-        }
-        if (node.isNull() || ValueReader.isBlank(node)) {
-            if (delete) {
-                throw new RejectedException(path, "is null on a delete; give the time of the delete");
-            }
-            return options.start();
-        }
-        long instant = withinHistory(readTime(node), path);
+    /** Rejects a record that was written too long before the instant that it claims. */
+    private long notTooEarly(long instant, FieldPath path, Origin origin) {
         if (maxFuture != null && origin.timestamp() >= 0) {
             Instant written = Instant.ofEpochMilli(origin.timestamp());
             if (Duration.between(written, Micros.toInstant(instant)).compareTo(maxFuture) > 0) {
@@ -95,37 +143,37 @@ final class ChangeOrdering {
         return instant;
     }
 
-    private Sequence sequence(Fields fields) {
-        if (source.sequence().isEmpty()) {
-            return Sequence.NONE;
-        }
+    private Sequence.Builder sequence(Fields fields) {
         Sequence.Builder sequence = new Sequence.Builder();
-        for (FieldPath path : source.sequence()) {
-            try {
-                add(fields.get(path), sequence);
-            } catch (BadValueException e) {
-                throw new RejectedException(path, e.reason());
-            }
-        }
-        return sequence.build();
+        timing.sequence().forEach(path -> add(path, fields.get(path), sequence));
+        return sequence;
     }
 
     /** CSV has only text, so text that spells a number or a time counts as one. */
-    private void add(@Nullable JsonNode node, Sequence.Builder sequence) {
-        if (node == null || node.isNull() || ValueReader.isBlank(node)) {
+    private void add(FieldPath path, @Nullable JsonNode node, Sequence.Builder sequence) {
+        if (node == null || isNull(node)) {
             sequence.addNull();
             return;
         }
         if (node.isContainerNode()) {
-            throw new BadValueException("holds several values; name a number, a time or text as the sequence");
+            throw new RejectedException(path, "holds several values; name a number, a time or text as the sequence");
         }
         String text = node.asText().strip();
-        if (node.isNumber() || NumberSpellings.isNumber(text)) {
-            sequence.addNumber(Decimals.parse(text));
-        } else if (ISO_TIME.matcher(text).matches()) {
-            sequence.addTime(Moment.parseUsual(text, "mend it at the source").instant(source.zone()));
-        } else {
-            sequence.addText(text);
+        try {
+            if (node.isBigDecimal() || node.isIntegralNumber() || NumberSpellings.isNumber(text)) {
+                sequence.addNumber(Decimals.parse(text));
+            } else if (ISO_TIME.matcher(text).matches()) {
+                sequence.addTime(
+                        Moment.parseUsual(text, "mend it at the source").instant(timing.zone()));
+            } else {
+                sequence.addText(text);
+            }
+        } catch (BadValueException e) {
+            throw new RejectedException(path, e.reason());
         }
+    }
+
+    private static boolean isNull(JsonNode node) {
+        return node.isNull() || node.isMissingNode() || ValueReader.isBlank(node);
     }
 }

@@ -9,4 +9,14 @@ public interface Fields {
     /** Null if the record has no such field; a field that is null gives a null node. */
     @Nullable
     JsonNode get(FieldPath path);
+
+    /** Whether the record is from Debezium and has no schema, so that a decimal may be its unscaled bytes in base64. */
+    default boolean mayHoldUnscaledDecimals() {
+        return false;
+    }
+
+    /** Whether the whole value is null, which is how a file spells a tombstone. */
+    default boolean isNull() {
+        return false;
+    }
 }

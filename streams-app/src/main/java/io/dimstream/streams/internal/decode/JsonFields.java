@@ -5,27 +5,24 @@ import io.dimstream.schemas.internal.type.BadValueException;
 import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.FieldPath;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a JSON object. A name in another letter case counts where the exact one is absent. */
-public record JsonFields(JsonNode object) implements Fields {
-    /** Throws {@link RejectedException} unless the bytes are one JSON object. */
-    public static JsonFields parse(byte[] json) {
-        JsonNode value;
-        try {
-            value = withoutSchema(Json.parse(json));
-        } catch (BadValueException e) {
-            throw new RejectedException(null, "the record " + e.reason() + "; mend it at the source");
-        }
-        if (!value.isObject()) {
+/**
+ * The fields of a JSON or Avro object. A name in another letter case counts where the exact one is absent.
+ *
+ * @param defaulted the names of nullable fields that have a default; null if the record came without a schema
+ */
+public record JsonFields(JsonNode object, @Nullable Set<String> defaulted) implements Fields {
+    /** Throws {@link RejectedException} unless the value is an object or null. */
+    public JsonFields {
+        if (!object.isObject() && !object.isNull()) {
             throw new RejectedException(null, "the record is not a JSON object; write it like {\"id\": 1}");
         }
-        return new JsonFields(value);
     }
 
-    /** Kafka Connect's JSON converter wraps each value with its schema, unless it is told not to. */
-    static JsonNode withoutSchema(JsonNode value) {
-        return value.size() == 2 && value.has("schema") && value.has("payload") ? value.get("payload") : value;
+    public static JsonFields parse(byte[] json) {
+        return new JsonRecords().value(json);
     }
 
     @Override
@@ -39,9 +36,28 @@ public record JsonFields(JsonNode object) implements Fields {
             if (node == null || node.isNull()) {
                 return node;
             }
-            node = child(node, step);
+            node = child(node.isTextual() ? document(node) : node, step);
         }
         return node;
+    }
+
+    @Override
+    public boolean mayHoldUnscaledDecimals() {
+        return defaulted == null && DebeziumRecord.isFlattened(object);
+    }
+
+    @Override
+    public boolean isNull() {
+        return object.isNull();
+    }
+
+    /** Change capture carries a JSON column as a string. */
+    private static JsonNode document(JsonNode text) {
+        try {
+            return Json.parse(text.asText());
+        } catch (BadValueException e) {
+            return text;
+        }
     }
 
     private static @Nullable JsonNode child(JsonNode parent, String name) {

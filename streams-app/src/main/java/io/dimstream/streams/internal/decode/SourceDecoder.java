@@ -2,21 +2,18 @@ package io.dimstream.streams.internal.decode;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.dimstream.schemas.internal.layout.BusinessKey;
-import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.BadValueException;
 import io.dimstream.streams.internal.definition.Condition;
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.definition.Field;
 import io.dimstream.streams.internal.definition.FieldPath;
 import io.dimstream.streams.internal.definition.Source;
 import io.dimstream.streams.internal.definition.ValueFormat;
 import io.dimstream.streams.internal.rules.Change;
-import io.dimstream.streams.internal.rules.Order;
-import java.util.Collections;
-import java.util.Comparator;
+import io.dimstream.streams.internal.rules.Decoded;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one source's records into changes. Each method throws {@link RejectedException} for an unusable record. */
@@ -24,17 +21,20 @@ public final class SourceDecoder {
     /** For the values of one change: about what fits a record in Kafka by default. */
     public static final int MAX_CHANGE_BYTES = 1024 * 1024;
 
+    /** For a record that has no key, or whose key is not at hand. */
+    public static final Supplier<Optional<JsonNode>> NO_KEY = Optional::empty;
+
     private final Source source;
-    private final List<Column> keyColumns;
-    private final List<ValueReader> key;
+    private final KeyReader keys;
     private final List<ValueReader> attributes;
     private final ChangeOrdering ordering;
 
     public SourceDecoder(Definition definition, Source source) {
         this.source = source;
-        this.keyColumns = definition.layout().key();
-        this.key = readers(source.key());
-        this.attributes = readers(source.attributes());
+        this.keys = new KeyReader(definition, source);
+        this.attributes = source.attributes().stream()
+                .map(field -> new ValueReader(field, source.timing().zone()))
+                .toList();
         this.ordering = new ChangeOrdering(definition, source);
     }
 
@@ -42,55 +42,50 @@ public final class SourceDecoder {
         return source;
     }
 
-    /** Null for a record that is not this source's, or that it ignores. */
-    public @Nullable KeyedChange decode(Fields fields, Origin origin) {
-        if (source.where() != null && !matches(source.where(), fields)) {
-            return null;
-        }
-        boolean delete = source.deleteWhen() != null && matches(source.deleteWhen(), fields);
-        if (delete && source.ignoreDeletes()) {
-            return null;
-        }
-        BusinessKey businessKey = key(fields);
-        Order order = ordering.of(fields, origin, delete);
-        return new KeyedChange(
-                businessKey,
-                delete
-                        ? new Change.Delete(source.index(), order)
-                        : new Change.Upsert(source.index(), order, values(fields)));
+    public KeyReader keys() {
+        return keys;
     }
 
-    /** Null where the source has another way to say "deleted", or ignores deletes. */
-    public @Nullable KeyedChange decodeTombstone(byte @Nullable [] recordKey, Origin origin) {
-        if (source.deleteWhen() != null || source.ignoreDeletes()) {
-            return null;
-        }
-        BusinessKey businessKey = key(RecordKeys.fields(recordKey, source));
-        return new KeyedChange(businessKey, new Change.Delete(source.index(), ordering.ofTombstone(origin)));
+    /** The fields that the definition's names refer to: the record's own, or those of the row in its envelope. */
+    public Fields unwrap(Fields value) {
+        return source.isDebezium() && value instanceof JsonFields json && !json.isNull()
+                ? new DebeziumRecord(json)
+                : value;
     }
 
-    public BusinessKey key(Fields fields) {
-        Values values = new Values(key.size());
-        for (int i = 0; i < key.size(); i++) {
-            ValueReader part = key.get(i);
-            JsonNode node = fields.get(part.path());
-            values.set(i, part.read(node));
-            if (values.get(i) == null) {
-                throw new RejectedException(
-                        part.path(),
-                        node == null
-                                ? "is absent, and it is part of the key; add it, or name the right field in the source's \"key\""
-                                : "is null, and it is part of the key; give it a value");
+    /**
+     * Null for a record that is not this source's, or that it ignores. Throws {@link StopException} for a truncate.
+     *
+     * @param value null for a tombstone
+     * @param recordKey read only for a delete whose value does not say what is deleted
+     */
+    public @Nullable Decoded decode(@Nullable Fields value, Supplier<Optional<JsonNode>> recordKey, Origin origin) {
+        if (value == null || value.isNull()) {
+            return decodeTombstone(recordKey, origin);
+        }
+        Fields fields = unwrap(value);
+        if (fields instanceof DebeziumRecord captured && !captured.isChange()) {
+            if (captured.isTruncate() && source.stopsOnTruncate()) {
+                throw new StopException("the table behind source " + source.name()
+                        + " was truncated, which does not say which keys are gone."
+                        + " To keep their history as it is and go on, set the source's on_truncate to ignore");
             }
+            return null;
         }
-        BusinessKey businessKey = BusinessKey.of(keyColumns, values);
-        if (businessKey.bytes().length > BusinessKey.MAX_BYTES) {
-            throw new RejectedException(
-                    key.get(longest(values)).path(),
-                    "makes the key longer than " + BusinessKey.MAX_BYTES
-                            + " bytes, too long to index; use a shorter key");
+        boolean rowIsGone = fields instanceof DebeziumRecord captured && captured.isDelete();
+        if (rowIsGone || (source.deleteWhen() != null && matches(source.deleteWhen(), fields))) {
+            return source.rules().ignoresDeletes() ? null : decodeDelete(fields, recordKey, origin, rowIsGone);
         }
-        return businessKey;
+        boolean wanted = source.where() == null || matches(source.where(), fields);
+        if (source.rowKey().isEmpty()) {
+            return wanted ? new Decoded.Keyed(keys.businessKey(fields), upsert(fields, origin, null, true)) : null;
+        }
+        BusinessKey key = wanted ? keys.optionalBusinessKey(fields) : null;
+        if (!wanted && source.rowKey().stream().allMatch(path -> fields.get(path) == null)) {
+            // Some other kind of record, on a shared topic.
+            return null;
+        }
+        return new Decoded.OfRow(key, upsert(fields, origin, keys.rowKey(fields), key != null));
     }
 
     /** The timestamp that a record in a file gives itself, in milliseconds, or -1. */
@@ -100,10 +95,9 @@ public final class SourceDecoder {
             return -1;
         }
         try {
-            return Math.floorDiv(
-                    new TimeReader(new ValueFormat.Epoch(1000), source.zone(), "the field")
-                            .instant(node.asText().strip()),
-                    1000);
+            TimeReader reader = new TimeReader(
+                    ValueFormat.Epoch.MILLISECONDS, source.timing().zone(), "the field");
+            return Math.floorDiv(reader.instant(node.asText().strip()), 1000);
         } catch (BadValueException e) {
             throw new RejectedException(
                     FieldPath.RECORD_TIMESTAMP,
@@ -111,29 +105,101 @@ public final class SourceDecoder {
         }
     }
 
-    private Values values(Fields fields) {
+    private @Nullable Decoded decodeTombstone(Supplier<Optional<JsonNode>> recordKey, Origin origin) {
+        if (source.isDebezium() || source.deleteWhen() != null || source.rules().ignoresDeletes()) {
+            return null;
+        }
+        Fields key = keys.fieldsOf(recordKey
+                .get()
+                .orElseThrow(() -> new RejectedException(
+                        null, "the record has neither key nor value; a tombstone needs a key to say what is deleted")));
+        return delete(key, new ChangeOrdering.Place(ordering.ofTombstone(origin), null));
+    }
+
+    private @Nullable Decoded decodeDelete(
+            Fields fields, Supplier<Optional<JsonNode>> recordKey, Origin origin, boolean rowIsGone) {
+        Fields known = rowIsGone ? orFromKey(fields, recordKey) : fields;
+        if (source.rowKey().isEmpty()) {
+            Condition where = source.where();
+            if (where != null && !matches(where, known)) {
+                if (rowIsGone && attributes.stream().allMatch(attribute -> lacks(fields.get(attribute.path())))) {
+                    where.tests().forEach(test -> requireShown(known, test.field()));
+                }
+                return null;
+            }
+            if (rowIsGone) {
+                source.key().forEach(part -> requireShown(known, part.path()));
+            }
+        }
+        return delete(known, ordering.of(fields, origin, true));
+    }
+
+    private Decoded delete(Fields fields, ChangeOrdering.Place place) {
+        BusinessKey row = source.rowKey().isEmpty() ? null : keys.rowKey(fields);
+        Change delete = new Change.Delete(source.index(), place.order(), row, place.capture());
+        return row == null ? new Decoded.Keyed(keys.businessKey(fields), delete) : new Decoded.OfRow(null, delete);
+    }
+
+    private static Fields orFromKey(Fields before, Supplier<Optional<JsonNode>> recordKey) {
+        return new Fields() {
+            @Override
+            public @Nullable JsonNode get(FieldPath path) {
+                JsonNode shown = before.get(path);
+                return lacks(shown)
+                        ? recordKey
+                                .get()
+                                .filter(JsonNode::isObject)
+                                .map(key -> new JsonFields(key, null).get(path))
+                                .orElse(shown)
+                        : shown;
+            }
+
+            @Override
+            public boolean mayHoldUnscaledDecimals() {
+                return before.mayHoldUnscaledDecimals();
+            }
+        };
+    }
+
+    private static void requireShown(Fields before, FieldPath path) {
+        if (lacks(before.get(path))) {
+            throw new RejectedException(
+                    path,
+                    "is not in this delete, which shows only the primary key; name that in the source's row_key, or set the table's REPLICA IDENTITY to FULL");
+        }
+    }
+
+    /** A row that has no key here is still followed, for the large values that it may bring with it later. */
+    private Change upsert(Fields fields, Origin origin, @Nullable BusinessKey row, boolean mustBeUsable) {
+        ChangeOrdering.Place place = ordering.of(fields, origin, false);
         Values values = new Values(attributes.size());
         long size = 0;
         for (int i = 0; i < attributes.size(); i++) {
-            JsonNode node = fields.get(attributes.get(i).path());
-            byte[] value = node == null && source.partial()
-                    ? Change.Upsert.unchanged()
-                    : attributes.get(i).read(node);
+            byte[] value = value(attributes.get(i), fields, mustBeUsable);
             values.set(i, value);
             size += value == null ? 0 : value.length;
         }
         if (size > MAX_CHANGE_BYTES) {
             throw new RejectedException(
-                    attributes.get(longest(values)).path(),
+                    attributes.get(ValueReader.longest(values)).path(),
                     "takes the record's values past 1 MiB, which is the limit; leave it out of the dimension");
         }
-        return values;
+        return new Change.Upsert(source.index(), place.order(), row, place.capture(), values);
     }
 
-    private static int longest(Values values) {
-        return Collections.max(
-                IntStream.range(0, values.size()).boxed().toList(),
-                Comparator.comparing(i -> values.get(i) == null ? 0 : values.require(i).length));
+    private byte @Nullable [] value(ValueReader attribute, Fields fields, boolean mustBeUsable) {
+        JsonNode node = fields.get(attribute.path());
+        if (node == null ? source.rules().partial() || attribute.isWithinUnavailable(fields) : Unavailable.is(node)) {
+            return Change.Upsert.unchanged();
+        }
+        try {
+            return attribute.read(node, fields);
+        } catch (RejectedException e) {
+            if (mustBeUsable) {
+                throw e;
+            }
+            return null;
+        }
     }
 
     private static boolean matches(Condition condition, Fields fields) {
@@ -149,9 +215,7 @@ public final class SourceDecoder {
         return true;
     }
 
-    private List<ValueReader> readers(List<Field> fields) {
-        return fields.stream()
-                .map(field -> new ValueReader(field, source.zone()))
-                .toList();
+    private static boolean lacks(@Nullable JsonNode node) {
+        return node == null || node.isNull();
     }
 }

@@ -68,6 +68,9 @@ final class TimeReader {
         if (format instanceof ValueFormat.Epoch epoch && isCount(text)) {
             return Optional.of(count(text, epoch));
         }
+        if (!(format instanceof ValueFormat.Patterned) && NumberSpellings.isNumber(text)) {
+            throw noUnit(text);
+        }
         return byPattern(text)
                 .map(LocalTime::from)
                 .or(() -> Moment.parseTimeOfDay(text))
@@ -91,8 +94,7 @@ final class TimeReader {
             }
         }
         if (NumberSpellings.isNumber(text) && !text.matches("[12]\\d{7}")) {
-            throw BadValueException.of(
-                    text, "is a number with no unit; set " + setting + " to epoch_s, epoch_ms or epoch_us");
+            throw noUnit(text);
         }
         return Moment.parseUsual(text, remedy);
     }
@@ -114,6 +116,11 @@ final class TimeReader {
         }
     }
 
+    private BadValueException noUnit(String text) {
+        return BadValueException.of(
+                text, "is a number with no unit; set " + setting + " to epoch_s, epoch_ms, epoch_us or epoch_ns");
+    }
+
     private boolean isCount(String text) {
         return format instanceof ValueFormat.Epoch && NumberSpellings.isNumber(text);
     }
@@ -121,7 +128,7 @@ final class TimeReader {
     private long count(String text, ValueFormat.Epoch epoch) {
         try {
             return Decimals.parse(text)
-                    .multiply(BigDecimal.valueOf(epoch.microsPerUnit()))
+                    .multiply(BigDecimal.valueOf(epoch.nanosPerUnit(), 3))
                     .setScale(0, RoundingMode.FLOOR)
                     .longValueExact();
         } catch (ArithmeticException e) {

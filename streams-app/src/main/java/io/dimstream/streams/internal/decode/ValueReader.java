@@ -1,8 +1,10 @@
 package io.dimstream.streams.internal.decode;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.BinaryNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.ArrayLiteral;
 import io.dimstream.schemas.internal.type.ArrayType;
 import io.dimstream.schemas.internal.type.BadValueException;
@@ -25,7 +27,10 @@ import io.dimstream.streams.internal.definition.ValueFormat;
 import io.dimstream.streams.internal.text.NumberSpellings;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The one parser of values, for files and topics alike: a field's content to a column's binary value. */
@@ -42,23 +47,38 @@ final class ValueReader {
         return field.path();
     }
 
-    byte @Nullable [] read(@Nullable JsonNode node) {
+    byte @Nullable [] read(@Nullable JsonNode node, Fields record) {
         try {
-            return read(node, field.type());
+            return read(node, field.type(), record);
         } catch (BadValueException e) {
             throw new RejectedException(field.path(), e.reason());
         }
     }
 
-    private byte @Nullable [] read(@Nullable JsonNode node, ColumnType type) {
-        if (node == null || node.isNull()) {
+    /** Whether the field is part of a JSON column that the record does not repeat. */
+    boolean isWithinUnavailable(Fields record) {
+        JsonNode column = field.path().steps().size() > 1
+                ? record.get(FieldPath.of(field.path().steps().get(0)))
+                : null;
+        return column != null && Unavailable.is(column);
+    }
+
+    static int longest(Values values) {
+        return Collections.max(
+                IntStream.range(0, values.size()).boxed().toList(),
+                Comparator.comparing(i -> values.get(i) == null ? 0 : values.require(i).length));
+    }
+
+    private byte @Nullable [] read(@Nullable JsonNode given, ColumnType type, Fields record) {
+        if (given == null || given.isNull()) {
             return null;
         }
+        JsonNode node = CapturedValues.interpret(given, type, field.format(), record);
         if (type instanceof JsonbType jsonb) {
             return jsonb.of(node.isTextual() ? document(node) : node);
         }
         if (type instanceof ArrayType array) {
-            return isBlank(node) ? null : readArray(node, array);
+            return isBlank(node) ? null : readArray(node, array, record);
         }
         if (node.isContainerNode()) {
             throw new BadValueException("holds " + (node.isArray() ? "an array" : "an object") + ", which is not "
@@ -72,7 +92,9 @@ final class ValueReader {
             return integer.of(node.longValue());
         }
         if (type instanceof ByteaType) {
-            return type.parse(node.asText().strip());
+            return node instanceof BinaryNode binary
+                    ? binary.binaryValue()
+                    : type.parse(node.asText().strip());
         }
         return isBlank(node) ? null : readScalar(node, type);
     }
@@ -103,7 +125,7 @@ final class ValueReader {
                 : NumberSpellings.plain(text, type instanceof IntegerType);
     }
 
-    private byte[] readArray(JsonNode node, ArrayType array) {
+    private byte[] readArray(JsonNode node, ArrayType array, Fields record) {
         Iterable<JsonNode> items = node;
         if (!node.isArray()) {
             String text = (node.isTextual() ? node.asText() : node.toString()).strip();
@@ -115,7 +137,7 @@ final class ValueReader {
         }
         List<byte @Nullable []> elements = new ArrayList<>();
         for (JsonNode item : items) {
-            elements.add(read(item, array.element()));
+            elements.add(read(item, array.element(), record));
         }
         return array.of(elements);
     }

@@ -25,7 +25,7 @@ final class AttributeReader {
                     new Attribute(name, type, Attribute.Kind.TYPE_2, null, null),
                     new Field(FieldPath.of(entry.name()), type, ValueFormat.USUAL));
         }
-        Section section = new Section(entry);
+        Section section = new Section(entry, "attribute");
         Optional<ColumnType> declared = section.required("type", "text").flatMap(AttributeReader::type);
         ColumnType type = declared.orElse(ColumnTypes.TEXT);
         Attribute.Kind kind = switch (section.choice("scd", "2", "1", "0", "untracked")) {

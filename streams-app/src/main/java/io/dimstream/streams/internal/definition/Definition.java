@@ -5,6 +5,7 @@ import io.dimstream.streams.internal.rules.Rules;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,8 @@ public record Definition(
         Layout layout,
         List<Source> sources,
         Rules rules,
-        @Nullable Duration maxFuture) {
+        @Nullable Duration maxFuture,
+        boolean coPartitioned) {
     public String name() {
         return layout.dimension();
     }
@@ -29,5 +31,28 @@ public record Definition(
 
     public List<String> topics() {
         return sources.stream().map(Source::topic).distinct().toList();
+    }
+
+    /** The source itself, then the others that read its topic. */
+    public List<Source> readersOfTopic(Source source) {
+        return Stream.concat(
+                        Stream.of(source),
+                        sources.stream()
+                                .filter(other -> other.index() != source.index()
+                                        && other.topic().equals(source.topic())))
+                .toList();
+    }
+
+    public boolean tracksRows() {
+        return sources.stream().anyMatch(source -> !source.rowKey().isEmpty());
+    }
+
+    public boolean readsAvro() {
+        return sources.stream().anyMatch(source -> source.format() == Source.Format.AVRO);
+    }
+
+    /** The same dimension, from topics that hold JSON. */
+    public Definition withJsonSources() {
+        return new Definition(layout, sources.stream().map(Source::asJson).toList(), rules, maxFuture, coPartitioned);
     }
 }

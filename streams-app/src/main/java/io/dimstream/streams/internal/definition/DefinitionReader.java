@@ -35,9 +35,12 @@ public final class DefinitionReader {
     }
 
     public static Definition parse(String fileName, String yaml) {
-        Mistakes mistakes = new Mistakes(fileName);
+        return parse(yaml, new Mistakes(fileName));
+    }
+
+    static Definition parse(String yaml, Mistakes mistakes) {
         Setting whole = new Setting("the definition", 1, YamlFile.parse(yaml, mistakes), mistakes);
-        Section root = new Section(whole);
+        Section root = new Section(whole, "definition");
         String name = root.required("dimension", "customer")
                 .flatMap(setting -> setting.parse(DefinitionReader::name))
                 .orElse("");
@@ -47,17 +50,20 @@ public final class DefinitionReader {
         List<SourceReader.KeyColumn> key = root.required("key", "{customer_id: bigint}")
                 .map(setting -> key(setting, names))
                 .orElse(List.of());
-        List<SourceReader.Declared> sources = root.required("sources", "{core: {topic: customers, time: changed_at}}")
+        List<Source> sources = root.required("sources", "{core: {topic: customers, time: changed_at}}")
                 .map(setting -> sources(setting, new SourceReader(key, names)))
                 .orElse(List.of());
-        root.optional("co_partitioned")
-                .filter(setting -> setting.flag().orElse(false))
-                .ifPresent(Setting::rejectAsUnsupported);
+        boolean coPartitioned = root.flag("co_partitioned", false);
+        if (coPartitioned
+                && sources.stream().anyMatch(source -> !source.rowKey().isEmpty())) {
+            root.given("co_partitioned")
+                    .orElseThrow()
+                    .reject("cannot be true with a row_key, as rows move between partitions; remove one of the two");
+        }
         Stream.of("tables", "facts").forEach(other -> root.optional(other).ifPresent(Setting::rejectAsUnsupported));
         root.finish();
 
-        Rules rules =
-                new Rules(sources.stream().map(SourceReader.Declared::rules).toList(), history.options());
+        Rules rules = new Rules(sources.stream().map(Source::rules).toList(), history.options());
         Layout layout = new Layout(
                 name,
                 key.stream().map(SourceReader.KeyColumn::column).toList(),
@@ -68,8 +74,7 @@ public final class DefinitionReader {
                     + "; gather some in a jsonb attribute");
         }
         mistakes.throwIfAny();
-        return new Definition(
-                layout, sources.stream().map(SourceReader.Declared::source).toList(), rules, history.maxFuture());
+        return new Definition(layout, sources, rules, history.maxFuture(), coPartitioned);
     }
 
     private static String name(String text) {
@@ -97,19 +102,24 @@ public final class DefinitionReader {
         return key;
     }
 
-    private static List<SourceReader.Declared> sources(Setting setting, SourceReader reader) {
+    private static List<Source> sources(Setting setting, SourceReader reader) {
         List<Setting> entries = setting.someEntries("core: {topic: customers, time: changed_at}");
         if (entries.size() > Rules.MAX_SOURCES) {
             setting.reject("has more than " + Rules.MAX_SOURCES + " sources, which is the limit; split the dimension");
             return List.of();
         }
         Map<Integer, String> namesById = new HashMap<>();
-        List<SourceReader.Declared> sources = new ArrayList<>();
+        List<Source> sources = new ArrayList<>();
         for (Setting entry : entries) {
-            SourceReader.Declared declared = reader.read(sources.size(), entry);
+            Source declared = reader.read(sources.size(), entry);
             String other = namesById.put(declared.rules().id(), entry.name());
             if (other != null) {
                 entry.reject("has the same checksum as the name " + other + "; rename one of them");
+            }
+            if (sources.stream()
+                    .anyMatch(earlier ->
+                            earlier.topic().equals(declared.topic()) && earlier.format() != declared.format())) {
+                entry.reject("shares its topic with a source of another format; give both the same format");
             }
             sources.add(declared);
         }

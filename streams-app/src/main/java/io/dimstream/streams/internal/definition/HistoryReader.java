@@ -21,7 +21,7 @@ final class HistoryReader {
     private HistoryReader() {}
 
     static Declared read(Setting setting) {
-        Section section = new Section(setting);
+        Section section = new Section(setting, "history");
         HistoryOptions options = new HistoryOptions(
                 section.flag("collapse", true),
                 section.flag("lineage", false),

@@ -4,13 +4,19 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** Collects what is wrong with a definition, so that the user sees all of it at once. */
 final class Mistakes {
     private static final int MAX_SHOWN = 50;
 
     private record Mistake(int line, String message) {}
+
+    /** Each key that was looked for, as "section.key", with its choices. The JSON Schema is tested against it. */
+    final Map<String, List<String>> declared = new TreeMap<>();
 
     private final String fileName;
     private final Set<Mistake> found = new LinkedHashSet<>();

@@ -1,31 +1,38 @@
 package io.dimstream.streams.internal.definition;
 
 import io.dimstream.schemas.internal.type.BadValueException;
+import io.dimstream.streams.internal.text.Nearest;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** A mapping with fixed keys. The keys that its reader asks for are the known ones, so each is declared once. */
 final class Section {
     private final Setting whole;
-    private final Map<String, Setting> unread = new LinkedHashMap<>();
+    private final String kind;
+    private final Map<String, Setting> given = new LinkedHashMap<>();
     private final List<String> known = new ArrayList<>();
     private final Map<String, String> missingWithExamples = new LinkedHashMap<>();
 
-    Section(Setting whole) {
+    Section(Setting whole, String kind) {
         this.whole = whole;
-        whole.entries().forEach(entry -> unread.put(entry.name().toLowerCase(Locale.ROOT), entry));
+        this.kind = kind;
+        whole.entries().forEach(entry -> given.put(entry.name().toLowerCase(Locale.ROOT), entry));
     }
 
     Optional<Setting> optional(String key) {
         known.add(key);
-        return Optional.ofNullable(unread.remove(key));
+        whole.mistakes().declared.putIfAbsent(kind + "." + key, List.of());
+        return given(key);
+    }
+
+    /** Looks at a key that is declared elsewhere. */
+    Optional<Setting> given(String key) {
+        return Optional.ofNullable(given.get(key));
     }
 
     Optional<Setting> required(String key, String example) {
@@ -42,13 +49,15 @@ final class Section {
 
     /** The first choice is the default. */
     String choice(String key, String... choices) {
+        whole.mistakes().declared.put(kind + "." + key, List.of(choices));
         return optional(key).flatMap(setting -> setting.oneOf(choices)).orElse(choices[0]);
     }
 
     /** Reports the keys that nobody asked for, and the missing ones that are not among them, misspelt. */
     void finish() {
-        for (Setting unknown : unread.values()) {
-            String nearest = nearest(unknown.name(), known);
+        known.forEach(given::remove);
+        for (Setting unknown : given.values()) {
+            String nearest = Collections.min(known, Nearest.by(unknown.name()));
             missingWithExamples.remove(nearest);
             whole.mistakes()
                     .add(
@@ -60,13 +69,5 @@ final class Section {
             missingWithExamples.forEach((key, example) ->
                     whole.reject("lacks \"" + key + "\"; add it, as in \"" + key + ": " + example + "\""));
         }
-    }
-
-    static String nearest(String word, List<String> candidates) {
-        String lower = word.toLowerCase(Locale.ROOT);
-        return Collections.min(
-                candidates,
-                Comparator.comparing(
-                        candidate -> LevenshteinDistance.getDefaultInstance().apply(lower, candidate)));
     }
 }

@@ -25,8 +25,6 @@ final class SourceReader {
     private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,62}");
     private static final Pattern TOPIC = Pattern.compile("(?!\\.{1,2}$)[A-Za-z0-9._-]{1,249}");
 
-    record Declared(Source source, SourceRules rules) {}
-
     /** A key column, and the field that holds it unless a source says otherwise. */
     record KeyColumn(Column column, FieldPath field) {}
 
@@ -38,51 +36,46 @@ final class SourceReader {
         this.names = names;
     }
 
-    Declared read(int index, Setting entry) {
+    Source read(int index, Setting entry) {
         if (!NAME.matcher(entry.name()).matches()) {
             entry.reject("a source's name has up to 63 letters, digits, dots, hyphens and underscores; rename it");
         }
-        Section section = new Section(entry);
-        rejectUnsupported(section);
+        Section section = new Section(entry, "source");
         List<AttributeReader.Declared> attributes =
                 section.optional("attributes").map(Setting::entries).orElse(List.of()).stream()
                         .map(attribute -> AttributeReader.read(attribute, names))
                         .toList();
+        boolean debezium = section.choice("envelope", "flat", "debezium").equals("debezium");
         Source source = new Source(
                 index,
-                entry.name(),
                 section.required("topic", "crm.customer")
                         .flatMap(setting -> setting.parse(SourceReader::topic))
                         .orElse(""),
+                section.choice("format", "json", "avro").equals("avro") ? Source.Format.AVRO : Source.Format.JSON,
+                debezium ? Source.Envelope.DEBEZIUM : Source.Envelope.FLAT,
                 section.optional("where").map(SourceReader::condition).orElse(null),
                 keyFields(section.optional("key").map(Setting::entries).orElse(List.of())),
-                time(section),
-                section.optional("zone")
-                        .flatMap(setting -> setting.parse(SourceReader::zone))
-                        .orElse(ZoneOffset.UTC),
-                section.optional("sequence").map(SourceReader::fields).orElse(List.of()),
+                section.optional("row_key").map(SourceReader::fields).orElse(List.of()),
+                timing(section, debezium),
                 section.optional("delete_when").map(SourceReader::condition).orElse(null),
-                section.choice("on_delete", "clear", "ignore").equals("ignore"),
-                section.flag("partial", false),
-                attributes.stream().map(AttributeReader.Declared::field).toList());
-        SourceRules rules = new SourceRules(
-                entry.name(),
-                section.flag("required", false),
-                attributes.stream().map(AttributeReader.Declared::attribute).toList());
+                section.choice("on_truncate", "stop", "ignore").equals("stop"),
+                attributes.stream().map(AttributeReader.Declared::field).toList(),
+                new SourceRules(
+                        entry.name(),
+                        section.flag("required", false),
+                        section.flag("partial", false),
+                        section.choice("on_delete", "clear", "ignore").equals("ignore"),
+                        attributes.stream()
+                                .map(AttributeReader.Declared::attribute)
+                                .toList()));
+        if (!debezium) {
+            Stream.of("snapshot_time", "on_truncate")
+                    .forEach(name -> section.given(name)
+                            .ifPresent(setting ->
+                                    setting.reject("applies only with envelope: debezium; add that, or remove this")));
+        }
         section.finish();
-        return new Declared(source, rules);
-    }
-
-    private static void rejectUnsupported(Section section) {
-        section.optional("format")
-                .filter(setting -> setting.oneOf("json", "avro").equals(Optional.of("avro")))
-                .ifPresent(setting -> setting.reject("avro is not supported by this version of Dimstream; use json"));
-        section.optional("envelope")
-                .filter(setting -> setting.oneOf("flat", "debezium").equals(Optional.of("debezium")))
-                .ifPresent(
-                        setting -> setting.reject("debezium is not supported by this version of Dimstream; use flat"));
-        Stream.of("snapshot_time", "on_truncate", "row_key")
-                .forEach(name -> section.optional(name).ifPresent(Setting::rejectAsUnsupported));
+        return source;
     }
 
     private List<Field> keyFields(List<Setting> renamed) {
@@ -103,18 +96,26 @@ final class SourceReader {
                 .toList();
     }
 
-    private static Field time(Section section) {
-        FieldPath path = FieldPath.of(
-                section.required("time", "changed_at").flatMap(Setting::text).orElse(""));
+    private static Source.Timing timing(Section section, boolean debezium) {
+        Optional<FieldPath> time = (debezium ? section.optional("time") : section.required("time", "changed_at"))
+                .flatMap(Setting::text)
+                .map(FieldPath::of);
+        Optional<FieldPath> snapshotTime =
+                section.optional("snapshot_time").flatMap(Setting::text).map(FieldPath::of);
         Optional<Setting> format = section.optional("time_format");
-        if (path.equals(FieldPath.RECORD_TIMESTAMP)) {
-            format.ifPresent(setting -> setting.reject("does not apply to " + path + "; remove it"));
+        if (snapshotTime.isEmpty()
+                && time.map(FieldPath.RECORD_TIMESTAMP::equals).orElse(debezium)) {
+            format.ifPresent(setting -> setting.reject("has no time field to apply to; remove it"));
         }
-        return new Field(
-                path,
-                ColumnTypes.TIMESTAMPTZ,
+        return new Source.Timing(
+                time.orElse(null),
+                snapshotTime.orElse(null),
                 format.flatMap(setting -> setting.parse(text -> ValueFormat.named(text, ColumnTypes.TIMESTAMPTZ)))
-                        .orElse(ValueFormat.USUAL));
+                        .orElse(ValueFormat.USUAL),
+                section.optional("zone")
+                        .flatMap(setting -> setting.parse(SourceReader::zone))
+                        .orElse(ZoneOffset.UTC),
+                section.optional("sequence").map(SourceReader::fields).orElse(List.of()));
     }
 
     private static List<FieldPath> fields(Setting setting) {

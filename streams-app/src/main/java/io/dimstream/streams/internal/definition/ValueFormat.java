@@ -27,7 +27,12 @@ public sealed interface ValueFormat {
     /** ISO 8601 and plain numbers, and other spellings that can mean only one thing. */
     record Usual() implements ValueFormat {}
 
-    record Epoch(long microsPerUnit) implements ValueFormat {}
+    record Epoch(long nanosPerUnit) implements ValueFormat {
+        public static final Epoch MILLISECONDS = new Epoch(1_000_000);
+    }
+
+    /** The bytes of a decimal's digits in base64, as Connect writes it in JSON; the scale is the column's. */
+    record Unscaled() implements ValueFormat {}
 
     record Patterned(String pattern, DateTimeFormatter formatter) implements ValueFormat {}
 
@@ -39,9 +44,10 @@ public sealed interface ValueFormat {
         if (scalar instanceof DateType || scalar instanceof TimeType || scalar instanceof TimestampType) {
             return switch (name.toLowerCase(Locale.ROOT)) {
                 case "iso" -> USUAL;
-                case "epoch_s" -> new Epoch(1_000_000);
-                case "epoch_ms" -> new Epoch(1000);
-                case "epoch_us" -> new Epoch(1);
+                case "epoch_s" -> new Epoch(1_000_000_000);
+                case "epoch_ms" -> Epoch.MILLISECONDS;
+                case "epoch_us" -> new Epoch(1000);
+                case "epoch_ns" -> new Epoch(1);
                 default -> patterned(name, scalar instanceof TimeType);
             };
         }
@@ -49,11 +55,21 @@ public sealed interface ValueFormat {
             return switch (name.toLowerCase(Locale.ROOT)) {
                 case "decimal_point" -> new DecimalMark('.');
                 case "decimal_comma" -> new DecimalMark(',');
+                case "base64" -> unscaled(scalar);
                 default ->
-                    throw BadValueException.of(name, "is not a number's format; use decimal_point or decimal_comma");
+                    throw BadValueException.of(
+                            name, "is not a number's format; use decimal_point, decimal_comma or base64");
             };
         }
         throw new BadValueException("does not apply to " + type.label() + "; remove it");
+    }
+
+    private static ValueFormat unscaled(ColumnType type) {
+        if (type instanceof IntegerType || (type instanceof NumericType numeric && numeric.precision() > 0)) {
+            return new Unscaled();
+        }
+        throw new BadValueException(
+                "base64 needs the scale; declare the type as numeric(p,s), with the scale of the source's column");
     }
 
     private static ValueFormat patterned(String pattern, boolean timeOfDay) {
@@ -84,6 +100,6 @@ public sealed interface ValueFormat {
     private static BadValueException notAPattern(String pattern) {
         return BadValueException.of(
                 pattern,
-                "is not a time format; use iso, epoch_s, epoch_ms, epoch_us or a java.time pattern such as dd/MM/yyyy HH:mm:ss");
+                "is not a time format; use iso, epoch_s, epoch_ms, epoch_us, epoch_ns or a java.time pattern such as dd/MM/yyyy HH:mm:ss");
     }
 }

@@ -9,12 +9,13 @@ import io.dimstream.streams.internal.definition.FieldPath;
 import io.dimstream.streams.internal.definition.Source;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * A CSV file's header: the early row, under the separator, that names most of a source's fields.
@@ -33,13 +34,15 @@ record CsvHeader(
     private static final int SEARCHED_LINES = 50;
     private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
 
-    static CsvHeader find(Path file, String start, Source source) {
+    static CsvHeader find(Path file, String start, List<Source> readers) {
+        Set<FieldPath> fields = new LinkedHashSet<>(List.of(FieldPath.RECORD_TIMESTAMP));
+        readers.forEach(reader -> fields.addAll(reader.fields()));
         CsvHeader best = new CsvHeader(',', 1, List.of(), Map.of(), false, List.of());
         Matcher lineEnd = Pattern.compile("\\r\\n?|\\n").matcher(start);
         int offset = 0;
         for (int line = 1; line <= SEARCHED_LINES && offset < start.length(); line++) {
             for (char separator : SEPARATORS) {
-                CsvHeader candidate = of(separator, line, firstRow(start.substring(offset), separator), source);
+                CsvHeader candidate = of(separator, line, firstRow(start.substring(offset), separator), fields);
                 if (best.width() == 0
                         || candidate.columns().size() > best.columns().size()) {
                     best = candidate;
@@ -47,7 +50,7 @@ record CsvHeader(
             }
             offset = lineEnd.find() ? lineEnd.end() : start.length();
         }
-        return best.checked(file, source);
+        return best.checked(file, readers.get(0));
     }
 
     static CsvReader.CsvReaderBuilder reader(char separator, boolean padded) {
@@ -80,13 +83,12 @@ record CsvHeader(
         }
     }
 
-    private static CsvHeader of(char separator, int line, List<String> cells, Source source) {
+    private static CsvHeader of(char separator, int line, List<String> cells, Set<FieldPath> fields) {
         List<String> names = cells.stream()
                 .map(name -> name.strip().replaceAll("^\"(.*)\"$", "$1"))
                 .toList();
         Map<FieldPath, Integer> columns = new LinkedHashMap<>();
-        for (FieldPath field : Stream.concat(source.fields().stream(), Stream.of(FieldPath.RECORD_TIMESTAMP))
-                .toList()) {
+        for (FieldPath field : fields) {
             matching(names, field).stream().findFirst().ifPresent(column -> columns.put(field, column));
         }
         boolean padded = names.size() > 1 && cells.stream().skip(1).allMatch(name -> name.startsWith(" "));

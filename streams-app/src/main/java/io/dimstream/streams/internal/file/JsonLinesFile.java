@@ -2,7 +2,7 @@ package io.dimstream.streams.internal.file;
 
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.streams.internal.decode.Fields;
-import io.dimstream.streams.internal.decode.JsonFields;
+import io.dimstream.streams.internal.decode.JsonRecords;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -14,6 +14,7 @@ final class JsonLinesFile implements RecordFile {
     private final List<String> warnings;
     private final byte[] buffer = new byte[64 * 1024];
     private final ByteWriter line = new ByteWriter(1024);
+    private final JsonRecords parser = new JsonRecords();
     private int position;
     private int limit;
     private long lineNumber;
@@ -29,7 +30,7 @@ final class JsonLinesFile implements RecordFile {
         return warnings;
     }
 
-    private static final class Line implements FileRecord {
+    private final class Line implements FileRecord {
         private final long number;
         private final byte[] json;
 
@@ -45,7 +46,7 @@ final class JsonLinesFile implements RecordFile {
 
         @Override
         public Fields fields() {
-            return JsonFields.parse(json);
+            return parser.value(json);
         }
 
         @Override

@@ -27,8 +27,9 @@ public interface RecordFile {
         return List.of();
     }
 
-    /** Reads the stream once, so that it may be a pipe. The caller closes it. */
-    static RecordFile open(Path file, InputStream stream, Source source) throws IOException {
+    /** Reads the stream once, so that it may be a pipe. The caller closes it. The first reader is the source that the file is for. */
+    static RecordFile open(Path file, InputStream stream, List<Source> readers) throws IOException {
+        Source source = readers.get(0);
         BufferedInputStream in = new BufferedInputStream(stream);
         if (Arrays.equals(peek(in, 2), new byte[] {0x1f, (byte) 0x8b})) {
             in = new BufferedInputStream(new GZIPInputStream(in, 64 * 1024));
@@ -46,7 +47,11 @@ public interface RecordFile {
         if (start.isEmpty() || start.startsWith("{") || name.matches(".*\\.(jsonl|ndjson|json)(\\.gz)?")) {
             return new JsonLinesFile(in, start.isEmpty() ? List.of(file + ": is empty") : List.of());
         }
-        return new CsvFile(in, CsvHeader.find(file, new String(peek(in, CsvHeader.SEARCHED_BYTES), UTF_8), source));
+        if (source.isDebezium()) {
+            throw new UnusableFileException(file + ": is not JSON Lines; source " + source.name()
+                    + " is Debezium's, so give it one record's value on each line");
+        }
+        return new CsvFile(in, CsvHeader.find(file, new String(peek(in, CsvHeader.SEARCHED_BYTES), UTF_8), readers));
     }
 
     private static byte[] peek(BufferedInputStream in, int length) throws IOException {

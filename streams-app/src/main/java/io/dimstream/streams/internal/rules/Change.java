@@ -1,7 +1,9 @@
 package io.dimstream.streams.internal.rules;
 
+import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.schemas.internal.layout.Values;
 import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
 
 /** What one record of one source says about one key. */
 public sealed interface Change {
@@ -13,8 +15,23 @@ public sealed interface Change {
 
     Order order();
 
+    /** The row that changed, in a source whose rows have a key of their own. */
+    @Nullable
+    BusinessKey row();
+
+    /** Null unless the change was captured from a database's log or snapshot. */
+    @Nullable
+    Capture capture();
+
+    Change at(Order order);
+
     /** Has a value for each of the source's attributes. */
-    record Upsert(int source, Order order, Values values) implements Change {
+    record Upsert(
+            int source,
+            Order order,
+            @Nullable BusinessKey row,
+            @Nullable Capture capture,
+            Values values) implements Change {
         private static final byte[] UNCHANGED = new byte[0];
 
         /** The value that leaves an attribute as it was. It is recognised by identity. */
@@ -25,7 +42,33 @@ public sealed interface Change {
         public boolean sets(int attribute) {
             return values.get(attribute) != UNCHANGED;
         }
+
+        @Override
+        public Upsert at(Order other) {
+            return new Upsert(source, other, row, capture, values);
+        }
+
+        /** With each value that it does not set taken from an earlier upsert. */
+        Upsert after(@Nullable Upsert earlier) {
+            if (earlier == null) {
+                return this;
+            }
+            Values filled = values.copy();
+            for (int i = 0; i < filled.size(); i++) {
+                filled.set(i, (sets(i) ? values : earlier.values).get(i));
+            }
+            return new Upsert(source, order, row, capture, filled);
+        }
     }
 
-    record Delete(int source, Order order) implements Change {}
+    record Delete(
+            int source,
+            Order order,
+            @Nullable BusinessKey row,
+            @Nullable Capture capture) implements Change {
+        @Override
+        public Delete at(Order other) {
+            return new Delete(source, other, row, capture);
+        }
+    }
 }

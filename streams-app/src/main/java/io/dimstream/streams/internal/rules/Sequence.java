@@ -58,10 +58,17 @@ public final class Sequence implements Comparable<Sequence> {
             sizeWithoutTrailingNulls = out.size();
         }
 
-        public void addTime(long micros) {
+        public Builder addTime(long micros) {
             out.writeByte(TIME);
             out.writeLong(micros ^ Long.MIN_VALUE);
             sizeWithoutTrailingNulls = out.size();
+            return this;
+        }
+
+        public Builder add(Sequence more) {
+            out.write(more.bytes);
+            sizeWithoutTrailingNulls = out.size();
+            return this;
         }
 
         public void addText(String text) {

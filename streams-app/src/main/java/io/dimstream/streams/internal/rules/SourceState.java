@@ -16,6 +16,10 @@ final class SourceState {
     /** The latest instant with a change, rounded to the grain. */
     long instant = Long.MIN_VALUE;
 
+    /** See {@link Timeline#unknownValue}. It is not stored. */
+    @Nullable
+    Attribute unknownValue;
+
     long live;
     long changed;
 
@@ -48,10 +52,16 @@ final class SourceState {
         int first = rules.firstSlots[source];
         int count = rules.sources().get(source).attributes().size();
         if (change instanceof Change.Upsert upsert) {
+            // What a row leaves unchanged has been filled in from that row already, where it was known.
+            boolean carries = isLive(source) && change.row() == null;
             live |= 1L << source;
             for (int i = 0; i < count; i++) {
                 if (upsert.sets(i)) {
                     set(first + i, upsert.values().get(i));
+                } else if (!carries) {
+                    attributes.set(first + i, null);
+                    unknownValue =
+                            rules.sources().get(source).partial() ? unknownValue : rules.slots[first + i].attribute();
                 }
             }
         } else {

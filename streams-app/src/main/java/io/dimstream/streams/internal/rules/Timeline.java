@@ -2,7 +2,9 @@ package io.dimstream.streams.internal.rules;
 
 import io.dimstream.schemas.internal.layout.Version;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,24 +18,39 @@ import org.jspecify.annotations.Nullable;
 public final class Timeline {
     final Rules rules;
     final SourceState state;
+
+    /** By source; null for one that needs none, or has not changed yet. */
+    final @Nullable Ledger[] ledgers;
+
     Tail settled;
 
     public Timeline(Rules rules) {
         this.rules = rules;
         state = new SourceState(rules);
+        ledgers = new Ledger[rules.sources().size()];
         settled = Tail.empty(rules);
     }
 
     /** A key's rows in order of time, and the timeline that goes on from them. */
     public record Folded(List<Version> rows, Timeline timeline) {}
 
-    /** The whole history of these changes, which may be in any order. */
+    /** What became of a change that was offered to the end of a timeline. */
+    public sealed interface Appended {
+        record Done(List<VersionChange> effect) implements Appended {}
+
+        /**
+         * The timeline is spent, and only {@link #fold} can say what the change does.
+         *
+         * @param late false if the change is in order but rewrites earlier rows, as a new type 1 value does
+         */
+        record NeedsFold(boolean late) implements Appended {}
+    }
+
+    /** The whole history of these changes, which are given in order of arrival. */
     public static Folded fold(Rules rules, List<Change> changes) {
-        List<Change> sorted = new ArrayList<>(changes);
-        sorted.sort(Change.IN_ORDER);
         Timeline timeline = new Timeline(rules);
         List<Version> rows = new ArrayList<>();
-        for (Change change : sorted) {
+        for (Change change : timeline.inOrder(changes)) {
             if (timeline.state.isAtNewInstant(change)) {
                 timeline.settled = timeline.tail();
                 addIfPresent(rows, timeline.settled.finished());
@@ -47,16 +64,18 @@ public final class Timeline {
         return new Folded(rows, timeline);
     }
 
-    /** False for a late change, which only {@link #fold} can place. */
-    public boolean isInOrder(Change change) {
-        return state.isInOrder(change);
-    }
-
-    /**
-     * Adds a change that is in order, and says what it does to the rows. The answer is empty if the change also
-     * rewrites rows that the timeline no longer holds, as a new type 1 value does.
-     */
-    public Optional<List<VersionChange>> append(Change change) {
+    public Appended append(Change arrived) {
+        Change change = arrived;
+        if (Ledger.isNeededFor(arrived)) {
+            Ledger ledger = ledger(arrived.source());
+            change = ledger.placeAtEnd(arrived);
+            if (change != null && !ledger.counts(change)) {
+                return new Appended.Done(List.of());
+            }
+        }
+        if (change == null || !state.isInOrder(change)) {
+            return new Appended.NeedsFold(true);
+        }
         Tail before = tail();
         boolean newInstant = state.isAtNewInstant(change);
         if (newInstant) {
@@ -65,9 +84,38 @@ public final class Timeline {
         state.apply(change);
         Tail after = tail();
         if (settled.rows() > 1 && !before.shared().equals(after.shared())) {
-            return Optional.empty();
+            return new Appended.NeedsFold(false);
         }
-        return Optional.of(VersionChange.between(openRows(before, !newInstant), openRows(after, true)));
+        return new Appended.Done(VersionChange.between(openRows(before, !newInstant), openRows(after, true)));
+    }
+
+    /** An attribute that was taken as null because a change called it unchanged and no earlier one gave its value. */
+    public Optional<Attribute> unknownValue() {
+        return Optional.ofNullable(state.unknownValue);
+    }
+
+    private List<Change> inOrder(List<Change> changes) {
+        List<Change> sorted = new ArrayList<>(changes.size());
+        Map<Integer, List<Change>> toReconcile = new HashMap<>();
+        for (Change change : changes) {
+            (Ledger.isNeededFor(change)
+                            ? toReconcile.computeIfAbsent(change.source(), source -> new ArrayList<>())
+                            : sorted)
+                    .add(change);
+        }
+        toReconcile.forEach((source, own) ->
+                sorted.addAll(ledger(source).reconcile(own, rules.sources().get(source))));
+        sorted.sort(Change.IN_ORDER);
+        return sorted;
+    }
+
+    Ledger ledger(int source) {
+        Ledger ledger = ledgers[source];
+        if (ledger == null) {
+            ledger = new Ledger();
+            ledgers[source] = ledger;
+        }
+        return ledger;
     }
 
     private Tail tail() {

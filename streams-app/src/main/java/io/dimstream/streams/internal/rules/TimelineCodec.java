@@ -2,6 +2,7 @@ package io.dimstream.streams.internal.rules;
 
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
+import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.layout.Version;
 import java.util.Arrays;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class TimelineCodec {
     private static final int SAME_AS_ATTRIBUTE = 0;
     private static final int OWN_VALUE = 1;
+    private static final int NO_MORE_LEDGERS = 0xFF;
 
     private TimelineCodec() {}
 
@@ -26,6 +28,8 @@ public final class TimelineCodec {
         for (int i = 0; i < rules.slots.length; i++) {
             out.writeNullable(state.attributes.get(i));
         }
+
+        writeLedgers(timeline, out);
 
         Tail tail = timeline.settled;
         out.writeVarLong(tail.rows());
@@ -62,6 +66,8 @@ public final class TimelineCodec {
             state.attributes.set(i, in.readNullable());
         }
 
+        readLedgers(timeline, in);
+
         int rows = in.readVarInt();
         if (rows == 0) {
             return timeline;
@@ -81,6 +87,32 @@ public final class TimelineCodec {
         }
         timeline.settled = new Tail(null, last, rows, exists, lineage, shared);
         return timeline;
+    }
+
+    private static void writeLedgers(Timeline timeline, ByteWriter out) {
+        for (int source = 0; source < timeline.ledgers.length; source++) {
+            Ledger ledger = timeline.ledgers[source];
+            if (ledger != null) {
+                out.writeByte(source);
+                Order.writeNullable(ledger.lastLogged, out);
+                Order.writeNullable(ledger.lastOrder, out);
+                Order.writeNullable(ledger.lastDelete, out);
+                Order.writeNullable(ledger.floor, out);
+                out.writeNullable(ledger.writer == null ? null : ledger.writer.bytes());
+            }
+        }
+        out.writeByte(NO_MORE_LEDGERS);
+    }
+
+    private static void readLedgers(Timeline timeline, ByteReader in) {
+        for (int source = in.readByte(); source != NO_MORE_LEDGERS; source = in.readByte()) {
+            Ledger ledger = timeline.ledger(source);
+            ledger.lastLogged = Order.readNullable(in);
+            ledger.lastOrder = Order.readNullable(in);
+            ledger.lastDelete = Order.readNullable(in);
+            ledger.floor = Order.readNullable(in);
+            ledger.writer = BusinessKey.ofNullable(in.readNullable());
+        }
     }
 
     private static byte @Nullable [] attributeOf(int column, Timeline timeline) {

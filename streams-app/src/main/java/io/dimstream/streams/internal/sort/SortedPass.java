@@ -4,34 +4,33 @@ import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.schemas.internal.layout.Values;
-import io.dimstream.schemas.internal.layout.Version;
-import io.dimstream.streams.internal.decode.KeyedChange;
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.rules.Change;
+import io.dimstream.streams.internal.rules.Attribute;
+import io.dimstream.streams.internal.rules.Decoded;
+import io.dimstream.streams.internal.rules.RowTrack;
+import io.dimstream.streams.internal.rules.SourceRules;
 import io.dimstream.streams.internal.rules.Timeline;
 import io.dimstream.streams.internal.state.ChangeCodec;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** The plain reading of the rules: gather each key's changes, in memory or through disk, then fold one key at a time. */
+/**
+ * The plain reading of the rules: gather each key's changes, then fold one key at a time. The changes of rows with a
+ * key of their own are first gathered and followed row by row.
+ */
 public final class SortedPass implements Closeable {
-    /** The map's entry, the key and the buffer, apart from their bytes. */
-    private static final int OVERHEAD_PER_KEY = 128;
-
     private final Definition definition;
     private final ChangeCodec codec;
-    private final long memoryBudget;
-    private final List<SpilledRun> spilled = new ArrayList<>();
-    private final Map<BusinessKey, ByteWriter> held = new HashMap<>();
-    private long heldBytes;
+    private final Grouper byRow;
+    private final Grouper byKey;
+    private final ByteWriter encoded = new ByteWriter(256);
+    private final Map<Attribute, BusinessKey> unknownValues = new LinkedHashMap<>();
 
     public SortedPass(Definition definition) {
         this(definition, Runtime.getRuntime().maxMemory() / 3);
@@ -40,74 +39,53 @@ public final class SortedPass implements Closeable {
     public SortedPass(Definition definition, long memoryBudget) {
         this.definition = definition;
         this.codec = new ChangeCodec(definition.rules());
-        this.memoryBudget = memoryBudget;
+        long share = definition.tracksRows() ? memoryBudget / 2 : memoryBudget;
+        this.byRow = new Grouper(share);
+        this.byKey = new Grouper(share);
     }
 
-    public void add(KeyedChange keyed) throws IOException {
-        ByteWriter changes = held.get(keyed.key());
-        if (changes == null) {
-            changes = new ByteWriter(0);
-            held.put(keyed.key(), changes);
-            heldBytes += OVERHEAD_PER_KEY + keyed.key().bytes().length;
-        }
-        int capacity = changes.array().length;
-        codec.write(keyed.change(), changes);
-        heldBytes += changes.array().length - capacity;
-        if (heldBytes > memoryBudget) {
-            spilled.add(SpilledRun.of(heldRun()));
-            held.clear();
-            heldBytes = 0;
-        }
+    public void add(Decoded decoded) throws IOException {
+        encoded.clear();
+        codec.write(decoded, encoded);
+        (decoded instanceof Decoded.Keyed ? byKey : byRow).add(codec.groupOf(decoded), encoded);
     }
 
     /** Gives every whole row, in order of key and {@code from_ts}. Call it once. */
     public void forEachRow(Consumer<Values> action) throws IOException {
-        record Front(Run.Entry entry, Run run) {}
-        PriorityQueue<Front> fronts =
-                new PriorityQueue<>(Comparator.comparing(front -> front.entry().key()));
-        List<Run> advancing = new ArrayList<>(spilled);
-        advancing.add(heldRun());
-        while (true) {
-            for (Run run : advancing) {
-                Run.Entry entry = run.next();
-                if (entry != null) {
-                    fronts.add(new Front(entry, run));
-                }
+        byRow.forEachGroup((row, parts) -> {
+            List<Decoded.OfRow> changes = readAll(parts, codec::readOfRow);
+            SourceRules source =
+                    definition.rules().sources().get(changes.get(0).change().source());
+            for (Decoded.Keyed effect : new RowTrack(source).fold(changes)) {
+                add(effect);
             }
-            advancing.clear();
-            if (fronts.isEmpty()) {
-                return;
-            }
-            BusinessKey key = fronts.element().entry().key();
-            List<Change> changes = new ArrayList<>();
-            while (!fronts.isEmpty() && fronts.element().entry().key().equals(key)) {
-                Front front = fronts.remove();
-                codec.readAll(front.entry().changes(), changes);
-                advancing.add(front.run());
-            }
-            for (Version version : Timeline.fold(definition.rules(), changes).rows()) {
-                action.accept(definition.layout().row(key, version));
-            }
-        }
+        });
+        byKey.forEachGroup((key, parts) -> {
+            Timeline.Folded history = Timeline.fold(definition.rules(), readAll(parts, codec::read));
+            history.timeline().unknownValue().ifPresent(attribute -> unknownValues.putIfAbsent(attribute, key));
+            history.rows().forEach(version -> action.accept(definition.layout().row(key, version)));
+        });
+    }
+
+    /** Attributes whose value was unavailable with no earlier one to carry forward, each with the first such key. */
+    public Map<Attribute, BusinessKey> unknownValues() {
+        return unknownValues;
     }
 
     @Override
     public void close() throws IOException {
-        for (SpilledRun run : spilled) {
-            run.close();
+        try (byRow) {
+            byKey.close();
         }
     }
 
-    private Run heldRun() {
-        List<Map.Entry<BusinessKey, ByteWriter>> sorted = new ArrayList<>(held.entrySet());
-        sorted.sort(Map.Entry.comparingByKey());
-        Iterator<Map.Entry<BusinessKey, ByteWriter>> entries = sorted.iterator();
-        return () -> {
-            if (!entries.hasNext()) {
-                return null;
+    private static <T> List<T> readAll(List<ByteReader> parts, Function<ByteReader, T> reader) {
+        List<T> all = new ArrayList<>();
+        for (ByteReader part : parts) {
+            while (part.hasMore()) {
+                all.add(reader.apply(part));
             }
-            Map.Entry<BusinessKey, ByteWriter> entry = entries.next();
-            return new Run.Entry(entry.getKey(), new ByteReader(entry.getValue().toByteArray()));
-        };
+        }
+        return all;
     }
 }

@@ -7,23 +7,26 @@ import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.layout.VersionIds;
 import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.Source;
 import io.dimstream.streams.internal.rules.Attribute;
 import io.dimstream.streams.internal.rules.HistoryOptions;
-import io.dimstream.streams.internal.rules.SourceRules;
 
 /** Sums up the parts of a definition that stored state depends on. Topics, field names and formats are not among them. */
-final class Meaning {
+public final class Meaning {
     private Meaning() {}
 
-    static long of(Definition definition) {
+    public static long of(Definition definition) {
         ArrayNode parts = Json.MAPPER.createArrayNode();
         definition
                 .layout()
                 .key()
                 .forEach(column -> parts.add(column.name()).add(column.type().label()));
-        for (SourceRules source : definition.rules().sources()) {
-            ArrayNode described = parts.addArray().add(source.id()).add(source.required());
-            for (Attribute attribute : source.attributes()) {
+        parts.add(definition.coPartitioned());
+        for (Source source : definition.sources()) {
+            ArrayNode described =
+                    parts.addArray().add(source.rules().id()).add(source.rules().required());
+            described.add(source.isDebezium()).add(source.rowKey().size());
+            for (Attribute attribute : source.rules().attributes()) {
                 described
                         .add(attribute.name())
                         .add(attribute.type().label())

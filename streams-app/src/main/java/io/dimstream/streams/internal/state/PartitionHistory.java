@@ -1,25 +1,33 @@
 package io.dimstream.streams.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.rules.Attribute;
 import io.dimstream.streams.internal.rules.Change;
 import io.dimstream.streams.internal.rules.Timeline;
 import io.dimstream.streams.internal.rules.VersionChange;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The histories of one partition's keys. A change in order gives its events at once. A late one is stored and queues
  * its key, and the repair gives the difference between the history already emitted and the history of all changes.
  */
 public final class PartitionHistory implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionHistory.class);
+
     /** Up to this many changes, folding them all again costs less than a trip through the queue. */
     private static final int SHORT_HISTORY = 64;
 
@@ -31,6 +39,7 @@ public final class PartitionHistory implements AutoCloseable {
     private final KeyValueStore<Bytes, byte[]> progressStore;
     private final String generation;
     private final Consumer<VersionEvent> output;
+    private final Set<Attribute> warnedOf = new HashSet<>();
     private final long meaning;
     private long events;
     private long queued;
@@ -69,11 +78,10 @@ public final class PartitionHistory implements AutoCloseable {
         head.changes++;
         Timeline timeline = head.timeline;
         if (timeline != null) {
-            boolean inOrder = timeline.isInOrder(change);
-            Optional<List<VersionChange>> effect = inOrder ? timeline.append(change) : Optional.empty();
-            if (effect.isPresent()) {
-                emit(key, head, effect.get());
-            } else if (inOrder && head.changes <= SHORT_HISTORY) {
+            Timeline.Appended appended = timeline.append(change);
+            if (appended instanceof Timeline.Appended.Done done) {
+                emit(key, head, done.effect());
+            } else if (appended.equals(new Timeline.Appended.NeedsFold(false)) && head.changes <= SHORT_HISTORY) {
                 repair(key, head);
             } else {
                 head.timeline = null;
@@ -116,9 +124,18 @@ public final class PartitionHistory implements AutoCloseable {
 
     private void emit(BusinessKey key, Head head, List<VersionChange> group) {
         head.emitted = head.changes;
+        requireNonNull(head.timeline).unknownValue().ifPresent(this::warnOfUnknownValue);
         for (int i = 0; i < group.size(); i++) {
             Values row = definition.layout().row(key, group.get(i).version());
             output.accept(new VersionEvent(group.get(i).operation(), generation, events++, i == group.size() - 1, row));
+        }
+    }
+
+    private void warnOfUnknownValue(Attribute attribute) {
+        if (warnedOf.add(attribute)) {
+            LOG.warn(
+                    "A value of {} was unavailable, and no earlier change gave it, so it is null. Snapshot the table, or set its REPLICA IDENTITY to FULL",
+                    attribute.name());
         }
     }
 

@@ -1,7 +1,9 @@
 package io.dimstream.streams.internal.topics;
 
+import io.dimstream.schemas.internal.registry.RegistrySetting;
 import io.dimstream.streams.internal.definition.Definition;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.Set;
@@ -17,6 +19,10 @@ import org.apache.kafka.streams.StreamsConfig;
 public final class AppSettings {
     public static final String PARTITIONS = "dimstream.partitions";
     public static final String ROCKSDB_MEMORY = "dimstream.rocksdb.memory.bytes";
+
+    public static final String VERSION_FORMAT = "dimstream.version.format";
+    public static final String VERSION_SERIALIZER = "dimstream.version.serializer";
+    public static final String SOURCE_DESERIALIZER = "dimstream.source.deserializer";
 
     /** Not the user's to set: it is read from the version topic. */
     public static final String GENERATION = "dimstream.internal.generation";
@@ -39,6 +45,25 @@ public final class AppSettings {
                     ConfigDef.Range.atLeast(16L << 20),
                     ConfigDef.Importance.MEDIUM,
                     "The memory outside the heap that all RocksDB stores of one process share.")
+            .define(
+                    VERSION_FORMAT,
+                    ConfigDef.Type.STRING,
+                    "auto",
+                    ConfigDef.CaseInsensitiveValidString.in("auto", "json", "avro"),
+                    ConfigDef.Importance.MEDIUM,
+                    "The format of version events. auto is Avro where a registry or a serializer is set, and else JSON.")
+            .define(
+                    VERSION_SERIALIZER,
+                    ConfigDef.Type.CLASS,
+                    null,
+                    ConfigDef.Importance.LOW,
+                    "An Avro serializer for version events, in place of the built-in one.")
+            .define(
+                    SOURCE_DESERIALIZER,
+                    ConfigDef.Type.CLASS,
+                    null,
+                    ConfigDef.Importance.LOW,
+                    "An Avro deserializer for the sources, in place of the built-in one.")
             .defineInternal(GENERATION, ConfigDef.Type.STRING, "none", ConfigDef.Importance.LOW);
 
     private final AbstractConfig parsed;
@@ -49,7 +74,7 @@ public final class AppSettings {
     }
 
     public static Set<String> names() {
-        return Set.of(PARTITIONS, ROCKSDB_MEMORY);
+        return DEFINITION.names();
     }
 
     public OptionalInt partitions() {
@@ -59,6 +84,27 @@ public final class AppSettings {
 
     public long rocksDbMemory() {
         return parsed.getLong(ROCKSDB_MEMORY);
+    }
+
+    public Optional<Class<?>> versionSerializer() {
+        return Optional.ofNullable(parsed.getClass(VERSION_SERIALIZER));
+    }
+
+    public Optional<Class<?>> sourceDeserializer() {
+        return Optional.ofNullable(parsed.getClass(SOURCE_DESERIALIZER));
+    }
+
+    public boolean writesAvro() {
+        String format = parsed.getString(VERSION_FORMAT);
+        boolean canWriteAvro = versionSerializer().isPresent()
+                || RegistrySetting.URL.in(parsed.originals()).isPresent();
+        return format.equalsIgnoreCase("auto") ? canWriteAvro : format.equalsIgnoreCase("avro");
+    }
+
+    /** Whether the built-in registry client is needed. */
+    public boolean usesRegistry(Definition definition) {
+        return (definition.readsAvro() && sourceDeserializer().isEmpty())
+                || (writesAvro() && versionSerializer().isEmpty());
     }
 
     public String generation() {

@@ -8,12 +8,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -26,7 +27,18 @@ public final class Cluster implements AutoCloseable {
     private final Admin admin;
 
     public Cluster(Properties config) {
-        admin = Admin.create(config);
+        admin = Admin.create(impatient(config));
+    }
+
+    /** Unless the user says otherwise, a client gives up well before its default of a minute. */
+    static Properties impatient(Properties user) {
+        Properties config = new Properties();
+        if (!user.containsKey(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG)) {
+            config.put(CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, 30_000);
+        }
+        user.stringPropertyNames().forEach(name -> config.put(name, user.getProperty(name)));
+        config.putAll(user);
+        return config;
     }
 
     public Admin admin() {
@@ -83,7 +95,7 @@ public final class Cluster implements AutoCloseable {
                 () -> new UnknownTopicOrPartitionException(topic.name() + " was created, but does not appear"));
     }
 
-    public static <T> T get(KafkaFuture<T> future) {
+    public static <T> T get(Future<T> future) {
         try {
             return future.get();
         } catch (InterruptedException e) {

@@ -1,15 +1,18 @@
 package io.dimstream.streams.internal.topology;
 
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.state.ChangeCodec;
 import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Names;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.kstream.Consumed;
@@ -18,6 +21,8 @@ import org.apache.kafka.streams.kstream.Named;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.Repartitioned;
 import org.apache.kafka.streams.processor.TimestampExtractor;
+import org.apache.kafka.streams.processor.api.ContextualFixedKeyProcessor;
+import org.apache.kafka.streams.processor.api.FixedKeyRecord;
 import org.apache.kafka.streams.state.KeyValueBytesStoreSupplier;
 import org.apache.kafka.streams.state.Stores;
 
@@ -25,42 +30,48 @@ import org.apache.kafka.streams.state.Stores;
 public final class DimensionTopology {
     private static final Serde<byte[]> BYTES = Serdes.ByteArray();
 
-    private DimensionTopology() {}
+    private final Definition definition;
+    private final Names names;
+    private final OptionalInt partitions;
+    private final StreamsBuilder builder = new StreamsBuilder();
 
-    public static Topology build(Definition definition, Properties config) {
-        return build(definition, config, Stores.persistentKeyValueStore(Names.HISTORY_STORE));
+    private DimensionTopology(Definition definition, Properties config) {
+        this.definition = definition;
+        this.names = Names.of(definition, config);
+        this.partitions = new AppSettings(config).partitions();
     }
 
-    static Topology build(Definition definition, Properties config, KeyValueBytesStoreSupplier historyStore) {
-        Names names = Names.of(definition, config);
-        StreamsBuilder builder = new StreamsBuilder();
+    public static Topology build(Definition definition, Properties config) {
+        return build(definition, config, Stores::persistentKeyValueStore);
+    }
+
+    static Topology build(
+            Definition definition, Properties config, Function<String, KeyValueBytesStoreSupplier> stores) {
+        return new DimensionTopology(definition, config).assemble(stores);
+    }
+
+    private Topology assemble(Function<String, KeyValueBytesStoreSupplier> stores) {
         // Uncached: with many keys, the cache's tree costs more than the writes that it saves.
-        builder.addStateStore(Stores.keyValueStoreBuilder(historyStore, Serdes.Bytes(), BYTES));
+        builder.addStateStore(Stores.keyValueStoreBuilder(stores.apply(Names.HISTORY_STORE), Serdes.Bytes(), BYTES));
         builder.addStateStore(
                 Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(Names.PROGRESS_STORE), Serdes.Bytes(), BYTES)
                         .withCachingEnabled());
 
-        // Streams would drop a record whose timestamp is negative.
-        TimestampExtractor timestamps = (record, partitionTime) -> Math.max(0, record.timestamp());
-        KStream<byte[], Decoded> decoded = builder.stream(
-                        definition.topics(),
-                        Consumed.with(BYTES, BYTES)
-                                .withTimestampExtractor(timestamps)
-                                .withName("sources"))
-                .process(() -> new DecodeProcessor(definition), Named.as("decode"));
-
-        decoded.filter((key, value) -> value instanceof Decoded.Rejected, Named.as("rejected"))
-                .mapValues(value -> ((Decoded.Rejected) value).value(), Named.as("original-bytes"))
-                .to(
-                        names.deadLetterTopic(),
-                        Produced.with(BYTES, Serdes.Bytes()).withName("dead-letters"));
-
-        ChangeCodec codec = new ChangeCodec(definition.rules());
-        decoded.filter((key, value) -> value instanceof Decoded.Accepted, Named.as("accepted"))
-                .mapValues(value -> codec.toBytes(((Decoded.Accepted) value).change()), Named.as("encode"))
-                .repartition(byKey(new AppSettings(config).partitions()))
-                .process(
-                        () -> new HistoryProcessor(definition),
+        KStream<byte[], Routed> routed = decode();
+        going(Routed.Way.TO_DEAD_LETTERS, routed)
+                .to(names.deadLetterTopic(), Produced.with(BYTES, BYTES).withName("dead-letters"));
+        KStream<byte[], byte[]> changes = going(Routed.Way.TO_KEY, routed);
+        if (!definition.coPartitioned()) {
+            changes = repartition(changes, Names.CHANGES);
+        }
+        if (definition.tracksRows()) {
+            builder.addStateStore(Stores.keyValueStoreBuilder(stores.apply(Names.ROW_STORE), Serdes.Bytes(), BYTES));
+            KStream<byte[], byte[]> ofRows = repartition(going(Routed.Way.TO_ROW, routed), Names.ROWS)
+                    .process(() -> new RowProcessor(definition.rules()), Named.as("follow-rows"), Names.ROW_STORE);
+            changes = changes.merge(repartition(ofRows, Names.ROW_CHANGES), Named.as("all-changes"));
+        }
+        changes.process(
+                        () -> new HistoryProcessor(definition, names.versionTopic()),
                         Named.as("versions"),
                         Names.HISTORY_STORE,
                         Names.PROGRESS_STORE)
@@ -68,15 +79,45 @@ public final class DimensionTopology {
         return builder.build();
     }
 
-    private static Repartitioned<byte[], byte[]> byKey(OptionalInt partitions) {
-        Repartitioned<byte[], byte[]> byKey = Repartitioned.with(BYTES, BYTES).withName(Names.REPARTITION);
-        return partitions.isPresent() ? byKey.withNumberOfPartitions(partitions.getAsInt()) : byKey;
+    private KStream<byte[], Routed> decode() {
+        // Streams would drop a record whose timestamp is negative.
+        TimestampExtractor timestamps = (record, partitionTime) -> Math.max(0, record.timestamp());
+        AtomicReference<String> keySpelling = new AtomicReference<>();
+        String[] guardsStore = definition.coPartitioned() ? new String[] {Names.HISTORY_STORE} : new String[0];
+        return builder.stream(
+                        names.inputTopics(definition),
+                        Consumed.with(BYTES, BYTES)
+                                .withTimestampExtractor(timestamps)
+                                .withName("sources"))
+                .process(
+                        () -> new DecodeProcessor(definition, names.retryTopic(), keySpelling),
+                        Named.as("decode"),
+                        guardsStore);
+    }
+
+    private static KStream<byte[], byte[]> going(Routed.Way way, KStream<byte[], Routed> routed) {
+        return routed.processValues(
+                () -> new ContextualFixedKeyProcessor<byte[], Routed, byte[]>() {
+                    @Override
+                    public void process(FixedKeyRecord<byte[], Routed> record) {
+                        Bytes value = record.value().value();
+                        if (record.value().way() == way) {
+                            context().forward(record.withValue(value == null ? null : value.get()));
+                        }
+                    }
+                },
+                Named.as(way.name().toLowerCase(Locale.ROOT)));
+    }
+
+    private KStream<byte[], byte[]> repartition(KStream<byte[], byte[]> stream, String name) {
+        Repartitioned<byte[], byte[]> byKey = Repartitioned.with(BYTES, BYTES).withName(name);
+        return stream.repartition(partitions.isPresent() ? byKey.withNumberOfPartitions(partitions.getAsInt()) : byKey);
     }
 
     @SuppressWarnings("removal") // Kafka 4.4 deprecates the one method that a partitioner must implement.
     private static Produced<byte[], HistoryProcessor.Outgoing> toOwnPartition() {
         Serde<HistoryProcessor.Outgoing> writeOnly =
-                Serdes.serdeFrom((topic, event) -> event.json().get(), (topic, json) -> {
+                Serdes.serdeFrom((topic, event) -> event.value().get(), (topic, bytes) -> {
                     throw new UnsupportedOperationException("the topology does not read its own events");
                 });
         return Produced.with(BYTES, writeOnly, (topic, key, event, count) -> Optional.of(Set.of(event.partition())))

@@ -2,7 +2,6 @@ package io.dimstream.streams.internal.topology;
 
 import static java.util.Objects.requireNonNull;
 
-import io.dimstream.schemas.internal.event.JsonEventWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.PartitionHistory;
@@ -10,7 +9,10 @@ import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Names;
 import java.time.Duration;
 import java.util.function.LongPredicate;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -28,30 +30,36 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
     private static final long SWEEP_BUDGET_NANOS = Duration.ofMillis(100).toNanos();
 
     /** An event, and the partition that its sequence number belongs to. */
-    record Outgoing(int partition, Bytes json) {}
+    record Outgoing(int partition, Bytes value) {}
 
     private final Definition definition;
+    private final String versionTopic;
+    private @Nullable EventEncoder encoder;
     private @Nullable ProcessorContext<byte[], Outgoing> context;
     private @Nullable PartitionHistory history;
 
-    HistoryProcessor(Definition definition) {
+    HistoryProcessor(Definition definition, String versionTopic) {
         this.definition = definition;
+        this.versionTopic = versionTopic;
     }
 
     @Override
     public void init(ProcessorContext<byte[], Outgoing> context) {
         this.context = context;
-        JsonEventWriter writer = new JsonEventWriter(definition.layout());
+        EventEncoder events = EventEncoder.of(definition.layout(), versionTopic, context.appConfigs());
+        encoder = events;
         int partition = context.taskId().partition();
         history = new PartitionHistory(
                 definition,
                 context.getStateStore(Names.HISTORY_STORE),
                 context.getStateStore(Names.PROGRESS_STORE),
                 new AppSettings(context.appConfigs()).generation(),
-                event -> context.forward(new Record<>(
-                        writer.key(event.row()),
-                        new Outgoing(partition, Bytes.wrap(writer.value(event))),
-                        context.currentSystemTimeMs())));
+                event -> {
+                    Headers headers = new RecordHeaders();
+                    byte[] key = events.key(event.row(), headers);
+                    Outgoing value = new Outgoing(partition, Bytes.wrap(events.value(event, headers)));
+                    context.forward(new Record<>(key, value, context.currentSystemTimeMs(), headers));
+                });
         context.schedule(SWEEP_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::sweep);
     }
 
@@ -70,6 +78,7 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
             history.close();
             history = null;
         }
+        Utils.closeQuietly(encoder, "the event encoder");
     }
 
     private void sweep(long nowMillis) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
 import io.dimstream.streams.internal.rules.Change;
+import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.rules.Order;
 import java.time.Instant;
 import java.util.List;
@@ -26,10 +27,11 @@ class SourceDecoderTest {
                 """.formatted(attribute, sourceSettings));
     }
 
-    private static KeyedChange decode(Definition definition, String json) {
+    private static Decoded decode(Definition definition, String json) {
         return new SourceDecoder(definition, definition.sources().get(0))
                 .decode(
                         JsonFields.parse(json.getBytes(UTF_8)),
+                        SourceDecoder.NO_KEY,
                         new Origin(0, 0, Instant.parse("2025-01-01T00:00:00Z").toEpochMilli()));
     }
 
@@ -100,7 +102,7 @@ class SourceDecoderTest {
             numeric | "1,234" | decimal_point or decimal_comma
             int | "1.000" | is ambiguous
             int | true | is not a number
-            timestamptz | 1700000000 | epoch_s, epoch_ms or epoch_us
+            timestamptz | 1700000000 | epoch_s, epoch_ms, epoch_us or epoch_ns
             text | {"a": 1} | declare the column as jsonb
             jsonb | "{broken" | not valid JSON
             "int[]" | [[1]] | holds an array
@@ -121,7 +123,7 @@ class SourceDecoderTest {
             {"id": "k", "at": null, "op": 9} | field at: is null on a delete
             {"id": "k", "at": "1899-12-31T23:59:59Z"} | is outside the history
             {"id": "k", "at": "9999-12-31T23:59:59Z"} | is outside the history
-            {"id": "k", "at": "infinity"} | field at: "infinity" is not a date
+            {"id": "k", "at": "infinity"} | field at: "infinity" cannot date a change
             {"id": "k", "at": "2025-01-02T00:00:01Z"} | more than max_future
             [1] | not a JSON object
             {"id": "k" | not valid JSON

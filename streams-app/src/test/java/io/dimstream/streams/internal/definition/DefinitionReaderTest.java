@@ -32,8 +32,8 @@ class DefinitionReaderTest {
             `    time: at` | `    time: at~    partial: perhaps` | 8: partial: "perhaps" is not a boolean
             `    time: at` | `    time: at~    key: {other: x}` | 8: other: is not a key column
             `    time: at` | `    time: at~    delete_when: {}` | 8: delete_when: is empty
-            `    time: at` | `    time: at~    row_key: [a]` | 8: row_key: is not supported
-            `    time: at` | `    time: at~    envelope: debezium` | 8: envelope: debezium is not supported
+            `    time: at` | `    time: at~    row_key: [a]~co_partitioned: true~x:` | 9: co_partitioned: cannot be true with a row_key
+            `    time: at` | `    time: at~    snapshot_time: at` | 8: snapshot_time: applies only with envelope: debezium
             crm.core | a b | 6: topic: "a b" is not a topic's name
             name: text | name: varchar | 9: name: "varchar" is not a type; use text, int
             name: text | name: {type: text, scd: 3} | 9: scd: "3" is not one of 2, 1, 0, untracked

@@ -33,7 +33,7 @@ class RecordFileTest {
             """).sources().get(0);
 
     private static RecordFile open(byte[] content) throws IOException {
-        return RecordFile.open(Path.of("in"), new ByteArrayInputStream(content), SOURCE);
+        return RecordFile.open(Path.of("in"), new ByteArrayInputStream(content), List.of(SOURCE));
     }
 
     /** Each record's fields, or its line and what is wrong with it. */

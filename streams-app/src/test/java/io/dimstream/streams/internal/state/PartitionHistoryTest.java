@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.streams.internal.decode.JsonFields;
-import io.dimstream.streams.internal.decode.KeyedChange;
 import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
+import io.dimstream.streams.internal.rules.Decoded;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -47,9 +47,10 @@ class PartitionHistoryTest {
 
     private void add(PartitionHistory history, int second) {
         String json = "{\"id\": 1, \"at\": " + second + ", \"colour\": \"c" + second + "\"}";
-        KeyedChange keyed = new SourceDecoder(definition, definition.sources().get(0))
-                .decode(JsonFields.parse(json.getBytes(UTF_8)), new Origin(0, second, -1));
-        history.add(keyed.key(), new ChangeCodec(definition.rules()).toBytes(keyed.change()), 0);
+        Decoded.Keyed keyed = (Decoded.Keyed) new SourceDecoder(
+                        definition, definition.sources().get(0))
+                .decode(JsonFields.parse(json.getBytes(UTF_8)), SourceDecoder.NO_KEY, new Origin(0, second, -1));
+        history.add(keyed.key(), new ChangeCodec(definition.rules()).toBytes(keyed), 0);
     }
 
     @Test

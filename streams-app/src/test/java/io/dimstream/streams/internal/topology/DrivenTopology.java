@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -58,9 +59,7 @@ public final class DrivenTopology implements AutoCloseable {
     public static DrivenTopology inMemory(Definition definition) {
         Properties config = new Properties();
         return new DrivenTopology(
-                definition,
-                DimensionTopology.build(definition, config, Stores.inMemoryKeyValueStore(Names.HISTORY_STORE)),
-                config);
+                definition, DimensionTopology.build(definition, config, Stores::inMemoryKeyValueStore), config);
     }
 
     private DrivenTopology(Definition definition, Topology topology, Properties config) {
@@ -78,6 +77,11 @@ public final class DrivenTopology implements AutoCloseable {
                 .pipeInput(key, value, timestamp);
     }
 
+    void retry(DeadLetter letter, String value) {
+        driver.createInputTopic(names.retryTopic(), new StringSerializer(), new StringSerializer())
+                .pipeInput(new TestRecord<>(null, value, letter.addedTo(new RecordHeaders()), Instant.now()));
+    }
+
     public void advance(Duration time) {
         driver.advanceWallClockTime(time);
     }
@@ -85,9 +89,11 @@ public final class DrivenTopology implements AutoCloseable {
     /** A sweep has a time budget, so on a slow machine it takes several. */
     public void finishRepairs() {
         KeyValueStore<Bytes, byte[]> progress = driver.getKeyValueStore(Names.PROGRESS_STORE);
+        byte[] stored;
         do {
             advance(Duration.ofSeconds(1));
-        } while (Progress.read(progress.get(Bytes.wrap(new byte[] {'P'}))).awaitingRepair() > 0);
+            stored = progress.get(Bytes.wrap(new byte[] {'P'}));
+        } while (stored != null && Progress.read(stored).awaitingRepair() > 0);
     }
 
     public List<TestRecord<byte[], byte[]>> deadLetters() {

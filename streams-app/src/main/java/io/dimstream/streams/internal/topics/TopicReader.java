@@ -1,12 +1,13 @@
-package io.dimstream.cli.internal.pipeline;
+package io.dimstream.streams.internal.topics;
 
-import io.dimstream.streams.internal.topics.Cluster;
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -16,18 +17,17 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
- * Finds the last committed record of a partition. Transaction markers and aborted records take up offsets too, so a
- * consumer that has read everything need not be at the end offset.
+ * Reads committed records, outside any consumer group. Transaction markers and aborted records take up offsets too, so
+ * a consumer that has read everything need not be at the end offset.
  */
-final class TopicEnds implements AutoCloseable {
+public final class TopicReader implements AutoCloseable {
     private static final int FIRST_WINDOW = 8;
 
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Cluster cluster;
 
-    TopicEnds(Properties kafka, Cluster cluster) {
-        Properties config = new Properties();
-        config.putAll(kafka);
+    public TopicReader(Properties kafka, Cluster cluster) {
+        Properties config = Cluster.impatient(kafka);
         config.remove(ConsumerConfig.GROUP_ID_CONFIG);
         config.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
         config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
@@ -43,7 +43,7 @@ final class TopicEnds implements AutoCloseable {
      *
      * @param whileWaiting runs while an open transaction hides part of that
      */
-    Map<TopicPartition, ConsumerRecord<byte[], byte[]>> lastRecords(List<String> topics, Runnable whileWaiting) {
+    public Map<TopicPartition, ConsumerRecord<byte[], byte[]>> lastRecords(List<String> topics, Runnable whileWaiting) {
         List<TopicPartition> partitions = topics.stream()
                 .flatMap(topic -> cluster.partitions(topic).stream())
                 .toList();
@@ -55,44 +55,45 @@ final class TopicEnds implements AutoCloseable {
             long to = end;
             for (long window = FIRST_WINDOW; to > start && !found.containsKey(partition); window *= 8) {
                 long from = Math.max(start, to - window);
-                last(partition, from, to, whileWaiting).ifPresent(record -> found.put(partition, record));
+                read(partition, from, to, record -> found.put(partition, record), whileWaiting);
                 to = from;
             }
         });
         return found;
     }
 
-    /** Counts the committed records by reading them. */
-    long count(String topic) {
-        List<TopicPartition> partitions = cluster.partitions(topic);
-        consumer.assign(partitions);
-        consumer.seekToBeginning(partitions);
-        Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
-        long count = 0;
-        while (ends.entrySet().stream().anyMatch(end -> consumer.position(end.getKey()) < end.getValue())) {
-            count += consumer.poll(Duration.ofMillis(50)).count();
-        }
-        return count;
-    }
-
-    @Override
-    public void close() {
-        consumer.close(CloseOptions.timeout(Duration.ZERO));
-    }
-
-    private Optional<ConsumerRecord<byte[], byte[]>> last(
-            TopicPartition partition, long from, long to, Runnable whileWaiting) {
+    /** The committed records between two offsets. */
+    public void read(
+            TopicPartition partition,
+            long from,
+            long to,
+            Consumer<ConsumerRecord<byte[], byte[]>> action,
+            Runnable whileWaiting) {
         consumer.assign(List.of(partition));
         consumer.seek(partition, from);
-        ConsumerRecord<byte[], byte[]> last = null;
         for (int polls = 1; consumer.position(partition) < to; polls++) {
             for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(50))) {
-                last = record.offset() < to ? record : last;
+                if (record.offset() < to) {
+                    action.accept(record);
+                }
             }
             if (polls % 20 == 0) {
                 whileWaiting.run();
             }
         }
-        return Optional.ofNullable(last);
+    }
+
+    /** Where a reader of committed records can get to without waiting. */
+    public long stableEnd(TopicPartition partition) {
+        return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
+    }
+
+    public long start(TopicPartition partition) {
+        return requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
+    }
+
+    @Override
+    public void close() {
+        consumer.close(CloseOptions.timeout(Duration.ZERO));
     }
 }

@@ -1,0 +1,173 @@
+package io.dimstream.cli.internal.check;
+
+import static java.util.Objects.requireNonNull;
+
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Terminal;
+import io.dimstream.connect.internal.sql.HistoryTable;
+import io.dimstream.connect.internal.sql.SqlErrors;
+import io.dimstream.schemas.internal.registry.SchemaRegistry;
+import io.dimstream.streams.internal.avro.AvroRecords;
+import io.dimstream.streams.internal.decode.JsonRecords;
+import io.dimstream.streams.internal.decode.Origin;
+import io.dimstream.streams.internal.decode.RecordParser;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.Source;
+import io.dimstream.streams.internal.state.UnusableStateException;
+import io.dimstream.streams.internal.text.Nearest;
+import io.dimstream.streams.internal.topics.AppSettings;
+import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.Manifest;
+import io.dimstream.streams.internal.topics.Names;
+import io.dimstream.streams.internal.topics.TopicReader;
+import io.dimstream.streams.internal.topics.TopicSetup;
+import io.dimstream.streams.internal.topology.TopicRecord;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** Compares a definition with the topics, a sample of their records, the stored state and the table. It writes nothing. */
+public final class DeploymentCheck {
+    /** From each end of a partition: the snapshot is at one, and today's records at the other. */
+    private static final int SAMPLED_OFFSETS = 250;
+
+    private static final int SAMPLED_PARTITIONS = 24;
+
+    private final Definition definition;
+    private final Connections connections;
+    private final Terminal terminal;
+    private final List<Finding> findings = new ArrayList<>();
+
+    public DeploymentCheck(Definition definition, Connections connections, Terminal terminal) {
+        this.definition = definition;
+        this.connections = connections;
+        this.terminal = terminal;
+    }
+
+    public List<Finding> run() {
+        Properties kafka = connections.kafka();
+        if (new AppSettings(kafka).usesRegistry(definition)) {
+            new SchemaRegistry(kafka).ping();
+        }
+        try (Cluster cluster = connections.openKafka();
+                TopicReader reader = new TopicReader(kafka, cluster);
+                AvroRecords avro = definition.readsAvro() ? new AvroRecords(Utils.propsToMap(kafka)) : null) {
+            for (String topic : definition.topics()) {
+                terminal.progress(() -> "Sampling " + topic);
+                checkTopic(topic, cluster, reader, avro);
+            }
+            if (definition.coPartitioned()
+                    && TopicSetup.missingSources(definition, cluster).isEmpty()) {
+                TopicSetup.unequalPartitions(
+                                definition,
+                                cluster,
+                                cluster.partitions(definition.topics().get(0)).size())
+                        .ifPresent(problem -> findings.add(Finding.error("topics", problem)));
+            }
+            checkState(cluster);
+        }
+        if (connections.get(Connections.JDBC_URL).isPresent()) {
+            checkTable();
+        }
+        return findings;
+    }
+
+    private void checkTopic(String topic, Cluster cluster, TopicReader reader, @Nullable AvroRecords avro) {
+        String place = "topic " + topic;
+        List<TopicPartition> partitions = cluster.partitions(topic);
+        if (partitions.isEmpty()) {
+            String nearest = Nearest.to(
+                            topic, Cluster.get(cluster.admin().listTopics().names()))
+                    .map(name -> " (" + name + " exists)")
+                    .orElse("");
+            findings.add(
+                    Finding.error(place, "does not exist; mend the name" + nearest + ", or start what produces it"));
+            return;
+        }
+        List<SourceCheck> sources = definition.sources().stream()
+                .filter(source -> source.topic().equals(topic))
+                .map(source -> new SourceCheck(definition, source))
+                .toList();
+        RecordParser parser =
+                avro != null && sources.get(0).source().format() == Source.Format.AVRO ? avro : new JsonRecords();
+        AtomicLong sampled = new AtomicLong();
+        Consumer<ConsumerRecord<byte[], byte[]>> sample = record -> {
+            sampled.incrementAndGet();
+            TopicRecord parsed = new TopicRecord(parser, topic, record.headers(), record.key(), record.value());
+            sources.forEach(source ->
+                    source.sample(parsed, new Origin(record.partition(), record.offset(), record.timestamp())));
+        };
+        boolean expired = false;
+        for (TopicPartition partition : partitions.subList(0, Math.min(partitions.size(), SAMPLED_PARTITIONS))) {
+            long start = reader.start(partition);
+            long end = reader.stableEnd(partition);
+            long headEnd = Math.min(end, start + SAMPLED_OFFSETS);
+            reader.read(partition, start, headEnd, sample, () -> {});
+            reader.read(partition, Math.max(headEnd, end - SAMPLED_OFFSETS), end, sample, () -> {});
+            expired |= start > 0;
+        }
+        if (sampled.get() == 0) {
+            findings.add(Finding.warning(
+                    place, "has no records, so its fields could not be checked; check again once it has"));
+        }
+        checkRetention(topic, expired, cluster);
+        sources.forEach(source -> findings.addAll(source.findings()));
+    }
+
+    private void checkRetention(String topic, boolean expired, Cluster cluster) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        ConfigEntry policy = requireNonNull(Cluster.get(cluster.admin()
+                                .describeConfigs(List.of(resource))
+                                .all())
+                        .get(resource))
+                .get(TopicConfig.CLEANUP_POLICY_CONFIG);
+        if (policy != null && policy.value().contains(TopicConfig.CLEANUP_POLICY_COMPACT)) {
+            findings.add(
+                    Finding.warning(
+                            "topic " + topic,
+                            "is compacted, which keeps only each key's last record, so history that `run` has not read yet is lost;"
+                                    + " set cleanup.policy to delete, or min.compaction.lag.ms above the longest that `run` may be down"));
+        }
+        if (expired) {
+            findings.add(
+                    Finding.warning(
+                            "topic " + topic,
+                            "its oldest records have been deleted, so a first load would lack them; if `run` has not read them, take a new snapshot"));
+        }
+    }
+
+    private void checkState(Cluster cluster) {
+        try {
+            new Manifest(definition, connections.kafka(), cluster).requireMatch();
+        } catch (UnusableStateException e) {
+            findings.add(Finding.error(
+                    "application " + Names.of(definition, connections.kafka()).applicationId(),
+                    String.valueOf(e.getMessage())));
+        }
+    }
+
+    private void checkTable() {
+        HistoryTable table = new HistoryTable(definition.layout());
+        try (Connection connection = connections.openDatabase()) {
+            if (table.exists(connection)) {
+                table.requireFit(connection);
+            }
+        } catch (SQLException e) {
+            if (SqlErrors.isTransient(e)) {
+                throw connections.databaseFailure(e);
+            }
+            findings.add(Finding.error("table " + definition.layout().tableName(), SqlErrors.reason(e)));
+        }
+    }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.schemas.internal.registry;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,112 @@
+package io.dimstream.streams.internal.avro;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.dimstream.schemas.internal.registry.SchemaRegistry;
+import io.dimstream.schemas.internal.registry.WireReader;
+import io.dimstream.schemas.internal.type.BadValueException;
+import io.dimstream.streams.internal.decode.JsonFields;
+import io.dimstream.streams.internal.decode.JsonRecords;
+import io.dimstream.streams.internal.decode.RecordParser;
+import io.dimstream.streams.internal.decode.RejectedException;
+import io.dimstream.streams.internal.topics.AppSettings;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericContainer;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Source records in Avro, by our own registry client or by the deserializer that the user names. Each method throws
+ * {@link RegistryException} where the fault is not the record's. For one thread.
+ */
+public final class AvroRecords implements RecordParser, AutoCloseable {
+    private final IdentityHashMap<Schema, Set<String>> defaulted = new IdentityHashMap<>();
+    private final @Nullable WireReader own;
+    private final @Nullable Deserializer<?> keys;
+    private final @Nullable Deserializer<?> values;
+
+    public AvroRecords(Map<String, ?> config) {
+        Optional<Class<?>> named = new AppSettings(config).sourceDeserializer();
+        own = named.isEmpty() ? new WireReader(new SchemaRegistry(config)) : null;
+        keys = named.map(type -> deserializer(type, config, true)).orElse(null);
+        values = named.map(type -> deserializer(type, config, false)).orElse(null);
+    }
+
+    @Override
+    public JsonFields value(String topic, Headers headers, byte[] value) {
+        WireReader.Datum datum = read(topic, headers, value, false);
+        if (datum.schema().getType() != Schema.Type.RECORD) {
+            throw new RejectedException(
+                    null, "the value is not an Avro record; produce one with the key and attributes as fields");
+        }
+        // Another library may hand over a new schema object with each record.
+        if (defaulted.size() > 1000) {
+            defaulted.clear();
+        }
+        return new JsonFields(
+                AvroTrees.of(datum.schema(), datum.value()),
+                defaulted.computeIfAbsent(datum.schema(), AvroTrees::defaulted));
+    }
+
+    /** Producers often write Avro values under plain keys. */
+    @Override
+    public JsonNode key(String topic, Headers headers, byte[] key) {
+        boolean plain = key.length > 0
+                && (key[0] & 0xFF) >= ' '
+                && Arrays.stream(headers.toArray())
+                        .noneMatch(header -> header.key().matches("__key_schema_id|.*\\.key\\..*Id"));
+        if (plain) {
+            return new JsonRecords().key(topic, headers, key);
+        }
+        WireReader.Datum datum = read(topic, headers, key, true);
+        return AvroTrees.of(datum.schema(), datum.value());
+    }
+
+    @Override
+    public void close() {
+        Utils.closeQuietly(keys, "the key deserializer");
+        Utils.closeQuietly(values, "the value deserializer");
+    }
+
+    private WireReader.Datum read(String topic, Headers headers, byte[] bytes, boolean isKey) {
+        try {
+            if (own == null) {
+                return byThirdParty(requireNonNull(isKey ? keys : values), topic, headers, bytes);
+            }
+            Header id = headers.lastHeader(isKey ? WireReader.KEY_ID_HEADER : WireReader.VALUE_ID_HEADER);
+            return own.read(bytes, id == null ? null : id.value());
+        } catch (BadValueException e) {
+            throw new RejectedException(null, (isKey ? "the record's key " : "the record ") + e.reason());
+        }
+    }
+
+    private static WireReader.Datum byThirdParty(
+            Deserializer<?> deserializer, String topic, Headers headers, byte[] bytes) {
+        Object datum;
+        try {
+            // A copy, as some remove the headers that they read, and a dead letter must keep them.
+            datum = deserializer.deserialize(topic, new RecordHeaders(headers.toArray()), bytes);
+        } catch (RuntimeException e) {
+            throw ThirdParty.explain(deserializer, e, true);
+        }
+        return new WireReader.Datum(
+                datum instanceof GenericContainer container ? container.getSchema() : Schema.create(Schema.Type.STRING),
+                datum);
+    }
+
+    private static Deserializer<?> deserializer(Class<?> type, Map<String, ?> config, boolean isKey) {
+        Deserializer<?> deserializer = ThirdParty.create(type, Deserializer.class);
+        deserializer.configure(config, isKey);
+        return deserializer;
+    }
+}

@@ -1,0 +1,30 @@
+package io.dimstream.streams.internal.avro;
+
+import io.dimstream.schemas.internal.registry.RegistryException;
+import java.util.function.Supplier;
+import org.apache.kafka.common.utils.Utils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Waits out a registry's outage. Failing instead would cost the task its local state, and gain nothing. */
+public final class RegistryPatience {
+    private static final Logger LOG = LoggerFactory.getLogger(RegistryPatience.class);
+    private static final long FIRST_PAUSE_MILLIS = 250;
+    private static final long LONGEST_PAUSE_MILLIS = 10_000;
+
+    private RegistryPatience() {}
+
+    public static <T> T await(Supplier<T> work) {
+        for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+            try {
+                return work.get();
+            } catch (RegistryException e) {
+                if (e.kind() != RegistryException.Kind.OUTAGE) {
+                    throw e;
+                }
+                LOG.warn("Waiting, as {}", e.getMessage());
+                Utils.sleep(pause);
+            }
+        }
+    }
+}

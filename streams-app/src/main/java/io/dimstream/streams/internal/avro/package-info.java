@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.streams.internal.avro;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,70 @@
+package io.dimstream.streams.internal.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.dimstream.streams.internal.decode.Origin;
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an unusable record came from and what is wrong with it. It travels as headers in UTF-8, after the record's own.
+ *
+ * @param field null if the fault is the whole record's
+ */
+public record DeadLetter(
+        String source,
+        String topic,
+        Origin origin,
+        @Nullable String field,
+        String reason) {
+    private static final String PREFIX = "dimstream.";
+
+    /** Empty for a record that Dimstream did not write. */
+    public static Optional<DeadLetter> of(Headers headers) {
+        try {
+            Origin origin = new Origin(
+                    Integer.parseInt(text(headers, "partition")),
+                    Long.parseLong(text(headers, "offset")),
+                    Long.parseLong(text(headers, "timestamp")));
+            String field = text(headers, "field");
+            return Optional.of(new DeadLetter(
+                    text(headers, "source"),
+                    text(headers, "topic"),
+                    origin,
+                    field.isEmpty() ? null : field,
+                    text(headers, "reason")));
+        } catch (NumberFormatException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** In place of those of an earlier rejection, if the record has been here before. */
+    Headers addedTo(Headers original) {
+        Headers headers = new RecordHeaders(Arrays.stream(original.toArray())
+                .filter(header -> !header.key().startsWith(PREFIX))
+                .toList());
+        add(headers, "source", source);
+        add(headers, "topic", topic);
+        add(headers, "partition", origin.partition());
+        add(headers, "offset", origin.offset());
+        add(headers, "timestamp", origin.timestamp());
+        if (field != null) {
+            add(headers, "field", field);
+        }
+        add(headers, "reason", reason);
+        return headers;
+    }
+
+    private static void add(Headers headers, String name, Object value) {
+        headers.add(PREFIX + name, value.toString().getBytes(UTF_8));
+    }
+
+    private static String text(Headers headers, String name) {
+        Header header = headers.lastHeader(PREFIX + name);
+        return header == null || header.value() == null ? "" : new String(header.value(), UTF_8);
+    }
+}

@@ -1,0 +1,50 @@
+package io.dimstream.streams.internal.topology;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.dimstream.streams.internal.decode.JsonFields;
+import io.dimstream.streams.internal.decode.Origin;
+import io.dimstream.streams.internal.decode.RecordParser;
+import io.dimstream.streams.internal.decode.SourceDecoder;
+import io.dimstream.streams.internal.rules.Decoded;
+import java.util.Optional;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+
+/** A source topic's record, parsed at most once however many sources read it. */
+public final class TopicRecord {
+    private final RecordParser parser;
+    private final String topic;
+    private final Headers headers;
+    private final byte @Nullable [] key;
+    private final byte @Nullable [] value;
+    private @Nullable JsonFields fields;
+
+    public TopicRecord(
+            RecordParser parser, String topic, Headers headers, byte @Nullable [] key, byte @Nullable [] value) {
+        this.parser = parser;
+        this.topic = topic;
+        this.headers = headers;
+        this.key = key;
+        this.value = value;
+    }
+
+    /** Null for a tombstone. */
+    public @Nullable JsonFields value() {
+        if (fields == null && value != null) {
+            fields = parser.value(topic, headers, value);
+        }
+        return fields;
+    }
+
+    public Optional<JsonNode> key() {
+        return Optional.ofNullable(key).map(bytes -> parser.key(topic, headers, bytes));
+    }
+
+    public @Nullable Decoded decode(SourceDecoder decoder, Origin origin) {
+        return decoder.decode(value(), this::key, origin);
+    }
+
+    byte @Nullable [] keyBytes() {
+        return key;
+    }
+}
