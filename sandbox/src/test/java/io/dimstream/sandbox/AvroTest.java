@@ -2,10 +2,12 @@ package io.dimstream.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.dimstream.cli.internal.pipeline.DeadLetters;
 import io.dimstream.sandbox.internal.Pipeline;
 import io.dimstream.sandbox.internal.server.Ports;
 import io.dimstream.schemas.internal.registry.SchemaRegistry;
@@ -110,10 +112,11 @@ class AvroTest {
         Definition definition =
                 DefinitionReader.parse("d.yaml", Captured.types("avro_types_" + byThirdParty, "avro", false));
         produceCaptured(definition);
-        assertThat(Captured.attributesOf(Servers.load(definition, byThirdParty ? thirdParty() : Registry.settings())))
-                .isEqualTo(Captured.expectedTypes(false));
+        String table = Servers.load(definition, byThirdParty ? thirdParty() : Registry.settings());
         try (Cluster cluster = Servers.connections().openKafka();
                 TopicReader reader = new TopicReader(Servers.connections().kafka(), cluster)) {
+            new DeadLetters(definition, Servers.connections(), cluster).forEach(entry -> fail("%s", entry.letter()));
+            assertThat(Captured.attributesOf(table)).isEqualTo(Captured.expectedTypes(false));
             assertThat(reader.lastRecords(List.of("dimstream-" + definition.name() + "-versions"), () -> {})
                             .values())
                     .isNotEmpty()

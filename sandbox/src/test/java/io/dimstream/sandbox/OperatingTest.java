@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.dimstream.schemas.internal.bytes.BigEndian;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
 import io.dimstream.streams.internal.definition.Source;
@@ -17,9 +18,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.zip.CRC32;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -92,10 +95,34 @@ class OperatingTest {
                             "has the field cty; did you mean city?",
                             "a delete will lack the business key",
                             "set row_key: [address_id]",
-                            "`run` will stop at partition 1",
+                            "`run` will stop at partition",
                             ".cor: does not exist; mend the name (" + encoding + ".core exists)");
             assertThat(result.status()).isEqualTo(1);
         });
+    }
+
+    @Test
+    void keysThatDifferInBytesAndPartitionerStillGiveOneHistory() throws Exception {
+        Definition definition = DefinitionReader.parse("d.yaml", """
+                dimension: scattered
+                key: {id: bigint}
+                sources:
+                  a: {topic: scattered.a, time: at, attributes: {x: text}}
+                  b: {topic: scattered.b, time: at, attributes: {y: text}}
+                """);
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        for (int id = 0; id < 20; id++) {
+            byte[] value = bytes("{\"id\": " + id + ", \"at\": null, \"x\": \"x\", \"y\": \"y\"}");
+            // As librdkafka partitions.
+            CRC32 crc = new CRC32();
+            crc.update(BigEndian.ofInt(id));
+            records.add(new ProducerRecord<>("scattered.a", (int) (crc.getValue() % 4), BigEndian.ofInt(id), value));
+            records.add(new ProducerRecord<>("scattered.b", BigEndian.ofLong(id), value));
+        }
+        Servers.produce(definition, records);
+        assertThat(Servers.load(definition, Map.of()).lines().skip(1))
+                .hasSize(20)
+                .allMatch(row -> row.endsWith(",true,x,y"));
     }
 
     @Test

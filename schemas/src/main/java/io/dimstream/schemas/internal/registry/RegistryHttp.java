@@ -21,11 +21,12 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.net.ssl.SSLHandshakeException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Requests to a Schema Registry. Throws {@link RegistryException} unless the answer is about what was asked for. */
@@ -96,7 +97,7 @@ final class RegistryHttp {
         try {
             return http.send(request.build(), HttpResponse.BodyHandlers.ofString());
         } catch (IOException e) {
-            if (e instanceof SSLHandshakeException && e.getCause() instanceof GeneralSecurityException) {
+            if (isAboutTheCertificate(e)) {
                 throw failure(
                         RegistryException.Kind.REFUSED,
                         address,
@@ -122,7 +123,9 @@ final class RegistryHttp {
                     "refused the login with status " + status + "; check " + RegistrySetting.BASIC_LOGIN.key() + " or "
                             + RegistrySetting.BEARER_TOKEN.key());
         }
-        if (status == 408 || status == 429 || status >= 500) {
+        // Apicurio answers 409 to the loser where two clients register one new subject at once.
+        boolean raced = status == 409 && response.body().contains("already exists");
+        if (status == 408 || status == 429 || status >= 500 || raced) {
             throw failure(
                     RegistryException.Kind.OUTAGE, address, "cannot be reached: it answers with status " + status);
         }
@@ -141,6 +144,11 @@ final class RegistryHttp {
                                 + "; check the subject's compatibility setting"
                         : "does not answer as a Schema Registry does (status " + status + "); check "
                                 + RegistrySetting.URL.key());
+    }
+
+    private static boolean isAboutTheCertificate(Throwable thrown) {
+        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
+                .anyMatch(GeneralSecurityException.class::isInstance);
     }
 
     private static JsonNode json(String body) {

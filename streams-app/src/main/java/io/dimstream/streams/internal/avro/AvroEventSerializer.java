@@ -17,6 +17,7 @@ public final class AvroEventSerializer implements Serializer<GenericRecord> {
     private final boolean isKey;
     private final @Nullable Serializer<Object> named;
     private @Nullable WireWriter own;
+    private boolean registered;
 
     @SuppressWarnings("unchecked") // Every registry's Avro serializer takes generic records.
     public AvroEventSerializer(Map<String, ?> config, boolean isKey) {
@@ -38,6 +39,18 @@ public final class AvroEventSerializer implements Serializer<GenericRecord> {
 
     @Override
     public byte[] serialize(String topic, Headers headers, GenericRecord record) {
+        if (registered) {
+            return write(topic, headers, record);
+        }
+        // The first record registers the schema, and some registries fail where two tasks do that at once.
+        synchronized (AvroEventSerializer.class) {
+            byte[] bytes = write(topic, headers, record);
+            registered = true;
+            return bytes;
+        }
+    }
+
+    private byte[] write(String topic, Headers headers, GenericRecord record) {
         if (named != null) {
             try {
                 return named.serialize(topic, headers, record);

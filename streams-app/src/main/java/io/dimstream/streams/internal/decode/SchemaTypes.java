@@ -60,7 +60,9 @@ public final class SchemaTypes {
 
     /** A decimal given as {@code {scale, value}}. */
     static Optional<JsonNode> scaled(JsonNode value) {
-        return value.size() == 2 && value.path("scale").isInt()
+        return value.size() == 2
+                        && value.path("scale").isIntegralNumber()
+                        && value.path("scale").canConvertToInt()
                 ? unscaled(value.path("value"), value.path("scale").intValue())
                 : Optional.empty();
     }
