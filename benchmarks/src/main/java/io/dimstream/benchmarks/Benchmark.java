@@ -7,6 +7,7 @@ import io.dimstream.cli.internal.pipeline.ConnectClient;
 import io.dimstream.connect.internal.sql.Destination;
 import io.dimstream.sandbox.internal.Pipeline;
 import io.dimstream.sandbox.internal.Sandbox;
+import io.dimstream.schemas.internal.event.VersionTopic;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Names;
@@ -126,8 +127,9 @@ public final class Benchmark implements Callable<Integer> {
                 entries.add(entry);
             }
         });
-        try (Destination sameTable = new Destination(connections.database(), layout)) {
-            sameTable.positions();
+        try (Destination sameTable =
+                new Destination(connections.database(), layout, new VersionTopic(layout.dimension(), 1))) {
+            sameTable.start();
         }
         try (Connection connection = connections.openDatabase();
                 Statement statement = connection.createStatement();

@@ -6,6 +6,7 @@ import io.dimstream.cli.internal.Connections;
 import io.dimstream.schemas.internal.type.Micros;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
+import io.dimstream.streams.internal.topics.Cluster;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -72,7 +73,8 @@ record Workload(int keys, int changes, long seed) {
     /** Keyed as {@code feed} keys them, with the sources interleaved as live ones would be. */
     @SuppressWarnings("FutureReturnValueIgnored") // A lost record would show as a wrong table.
     void fillTopics(Definition definition, Connections connections) {
-        try (KafkaProducer<byte[], byte[]> producer = connections.openProducer()) {
+        try (Cluster cluster = connections.openKafka();
+                KafkaProducer<byte[], byte[]> producer = cluster.producer()) {
             forEach(entry -> producer.send(new ProducerRecord<>(
                     definition.sources().get(entry.source()).topic(),
                     ("{\"id\":" + entry.key() + "}").getBytes(UTF_8),

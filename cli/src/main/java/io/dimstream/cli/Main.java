@@ -5,14 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.MoreCommands;
 import io.dimstream.cli.internal.Terminal;
+import io.dimstream.cli.internal.command.AdoptCommand;
 import io.dimstream.cli.internal.command.CheckCommand;
+import io.dimstream.cli.internal.command.CorrectCommand;
 import io.dimstream.cli.internal.command.DeadLettersCommand;
+import io.dimstream.cli.internal.command.ExplainCommand;
 import io.dimstream.cli.internal.command.ExportCommand;
 import io.dimstream.cli.internal.command.FeedCommand;
+import io.dimstream.cli.internal.command.ForgetCommand;
+import io.dimstream.cli.internal.command.LinkCommand;
 import io.dimstream.cli.internal.command.PreviewCommand;
+import io.dimstream.cli.internal.command.RebuildCommand;
 import io.dimstream.cli.internal.command.RunCommand;
 import io.dimstream.cli.internal.command.SinkCommand;
 import io.dimstream.cli.internal.command.StatusCommand;
+import io.dimstream.cli.internal.command.VerifyCommand;
 import io.dimstream.schemas.internal.Product;
 import java.io.PrintWriter;
 import java.util.ServiceLoader;
@@ -55,7 +62,14 @@ public final class Main {
                         new FeedCommand(terminal),
                         new StatusCommand(terminal),
                         new DeadLettersCommand(terminal),
-                        new ExportCommand(terminal))
+                        new ExportCommand(terminal),
+                        new VerifyCommand(terminal),
+                        new ExplainCommand(terminal),
+                        new RebuildCommand(terminal),
+                        new AdoptCommand(terminal),
+                        new CorrectCommand(terminal),
+                        new ForgetCommand(terminal),
+                        new LinkCommand(terminal))
                 .forEach(line::addSubcommand);
         line.addSubcommand(new CommandLine.HelpCommand());
         line.setExpandAtFiles(false)

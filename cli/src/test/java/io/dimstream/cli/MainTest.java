@@ -169,7 +169,9 @@ class MainTest {
         JsonNode settings = Json.parse(printed).path("config");
         assertThat(settings.path("connection.password").asText()).isEqualTo("${env:DIMSTREAM_JDBC_PASSWORD}");
         assertThat(settings.path("tasks.max").asText()).isEqualTo("7");
-        assertThat(settings.path("topics").asText()).isEqualTo("dimstream-d-versions");
+        assertThat(List.of("dimstream-d-versions", "dimstream-d.g12-versions", "dimstream-d2-versions"))
+                .filteredOn(topic -> topic.matches(settings.path("topics.regex").asText()))
+                .hasSize(2);
     }
 
     @Test

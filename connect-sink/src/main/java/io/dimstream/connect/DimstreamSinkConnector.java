@@ -2,17 +2,23 @@ package io.dimstream.connect;
 
 import io.dimstream.connect.internal.DimstreamSinkTask;
 import io.dimstream.connect.internal.SinkSettings;
+import io.dimstream.connect.internal.sql.Destination;
+import io.dimstream.connect.internal.sql.SqlErrors;
 import io.dimstream.schemas.internal.Product;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a dimension's version topic to PostgreSQL. {@code dimstream sink DEF} prints its configuration. */
 public final class DimstreamSinkConnector extends SinkConnector {
@@ -49,6 +55,21 @@ public final class DimstreamSinkConnector extends SinkConnector {
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
         return Collections.nCopies(maxTasks, config);
+    }
+
+    /** The offsets that count are in the database. They can only be reset, as events must be applied without a gap. */
+    @Override
+    public boolean alterOffsets(Map<String, String> config, Map<TopicPartition, @Nullable Long> offsets) {
+        if (offsets.values().stream().anyMatch(offset -> offset != null && offset != 0)) {
+            throw new ConnectException("The sink can go only to the start of its topic; reset the offsets instead");
+        }
+        SinkSettings settings = SinkSettings.of(config);
+        try (Destination destination = new Destination(settings.database(), settings.layout(), settings.topic())) {
+            destination.rewind();
+            return true;
+        } catch (SQLException e) {
+            throw new ConnectException("PostgreSQL at " + settings.database().address() + ": " + SqlErrors.reason(e));
+        }
     }
 
     @Override

@@ -4,6 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dimstream.connect.internal.SinkSettings;
+import io.dimstream.schemas.internal.layout.Column;
+import io.dimstream.schemas.internal.layout.Layout;
+import io.dimstream.schemas.internal.layout.LayoutJson;
+import io.dimstream.schemas.internal.layout.Table;
+import io.dimstream.schemas.internal.layout.TableName;
+import io.dimstream.schemas.internal.type.ColumnTypes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +25,15 @@ class DimstreamSinkConnectorTest {
         Map<String, String> config = new HashMap<>(SinkSettings.connectSettings());
         config.put("connection.url", "jdbc:postgresql://db/dw");
         config.put(
-                "dimension.layout", "{\"dimension\":\"d\",\"key\":{\"id\":\"int\"},\"end\":\"9999-12-31T23:59:59Z\"}");
+                "dimension.layout",
+                LayoutJson.write(new Layout(
+                        "d",
+                        List.of(new Column("id", ColumnTypes.TEXT)),
+                        List.of(),
+                        0,
+                        0,
+                        List.of(Table.plain(new TableName(null, "d_scd2"))))));
+        config.put("dimension.topic", "d-versions");
         return config;
     }
 

@@ -115,7 +115,7 @@ class AvroTest {
         String table = Servers.load(definition, byThirdParty ? thirdParty() : Registry.settings());
         try (Cluster cluster = Servers.connections().openKafka();
                 TopicReader reader = new TopicReader(Servers.connections().kafka(), cluster)) {
-            new DeadLetters(definition, Servers.connections(), cluster).forEach(entry -> fail("%s", entry.letter()));
+            new DeadLetters(definition, cluster).forEach(entry -> fail("%s", entry.letter()));
             assertThat(Captured.attributesOf(table)).isEqualTo(Captured.expectedTypes(false));
             assertThat(reader.lastRecords(List.of("dimstream-" + definition.name() + "-versions"), () -> {})
                             .values())
@@ -164,7 +164,9 @@ class AvroTest {
                             record.apply(new byte[] {0, 0, 0, 0, newId, 2, 4, 2, -2, -1, -1, -1, 15}),
                             record.apply("{}".getBytes(UTF_8)),
                             record.apply(new byte[] {0, 0, 0, 0, newId, 2, 4, 2, 2, 'G'}),
-                            idInHeader));
+                            idInHeader,
+                            record.apply(("\1" + "x".repeat(20)).getBytes(UTF_8)),
+                            record.apply(new byte[] {0, 0, 0, 0, newId, 2, 8, 2, 2, (byte) 0xe9})));
             await().atMost(Duration.ofMinutes(1)).until(() -> gate.turnedAway.get() >= 3);
             gate.down = false;
             pipeline.awaitCaughtUp();
@@ -175,7 +177,9 @@ class AvroTest {
                         "SELECT concat(extract(ms FROM from_ts)::int, city) FROM evolving_scd2 ORDER BY from_ts"))
                 .containsExactly("1", "2G", "3H");
         assertThat(Servers.command("dead-letters", yaml, List.of()).out())
-                .hasLineCount(3)
+                .hasLineCount(5)
+                .contains("offset 6: source s: the record has the schema id 7878")
+                .containsPattern("offset 7: .*not UTF-8")
                 .contains("offset 1: source s: the record has the schema id 65536, which the registry does not know")
                 .contains("offset 2: source s: the record does not fit its Avro schema")
                 .contains("offset 3: source s: the record is not Avro");

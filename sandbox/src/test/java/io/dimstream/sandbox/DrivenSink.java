@@ -4,11 +4,13 @@ import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.pipeline.SinkDeployment;
 import io.dimstream.connect.internal.DimstreamSinkTask;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topology.DrivenTopology;
 import io.dimstream.streams.testing.SourceRecord;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -27,8 +29,12 @@ final class DrivenSink implements AutoCloseable {
     private long position;
 
     DrivenSink(Definition definition, List<SinkRecord> log, int batchSize) {
+        this(definition, log, batchSize, Map.of());
+    }
+
+    DrivenSink(Definition definition, List<SinkRecord> log, int batchSize, Map<String, String> more) {
         this.log = log;
-        this.partition = new TopicPartition("versions", 0);
+        this.partition = new TopicPartition(Names.of(definition, Map.of()).versionTopic(), 0);
         task.initialize((SinkTaskContext) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {SinkTaskContext.class}, (proxy, method, args) -> {
                     if (method.getName().equals("offset")) {
@@ -36,9 +42,10 @@ final class DrivenSink implements AutoCloseable {
                     }
                     return null;
                 }));
-        Connections connections = Servers.sandbox()
-                .connections(Map.of(
-                        "sink.batch.size", Integer.toString(batchSize), "sink.linger.ms", batchSize == 1 ? "0" : "20"));
+        Map<String, String> settings = new HashMap<>(more);
+        settings.put("sink.batch.size", Integer.toString(batchSize));
+        settings.put("sink.linger.ms", batchSize == 1 ? "0" : "20");
+        Connections connections = Servers.sandbox().connections(settings);
         task.start(SinkDeployment.of(definition, connections).config());
         task.open(List.of(partition));
         task.put(List.of());
@@ -74,7 +81,18 @@ final class DrivenSink implements AutoCloseable {
                 .toList();
         position = batch.isEmpty() ? position : batch.get(batch.size() - 1).kafkaOffset() + 1;
         try {
-            task.put(batch);
+            task.put(batch.stream()
+                    .map(record -> new SinkRecord(
+                            partition.topic(),
+                            0,
+                            null,
+                            record.key(),
+                            null,
+                            record.value(),
+                            record.kafkaOffset(),
+                            record.timestamp(),
+                            TimestampType.CREATE_TIME))
+                    .toList());
         } catch (RetriableException e) {
             position = before;
             throw e;
@@ -91,7 +109,7 @@ final class DrivenSink implements AutoCloseable {
 
     long written() {
         return task.preCommit(Map.of(partition, new OffsetAndMetadata(position)))
-                .get(partition)
+                .getOrDefault(partition, new OffsetAndMetadata(0))
                 .offset();
     }
 

@@ -227,7 +227,9 @@ class PipelineTest {
                 if (id == 2) {
                     Servers.Result refused = Servers.command("run", renamed, List.of());
                     assertThat(refused.status()).isEqualTo(2);
-                    assertThat(refused.err()).contains("restore the definition").doesNotContain("rebalancing");
+                    assertThat(refused.err())
+                            .contains("attribute town of source core is new", "`dimstream rebuild` applies that")
+                            .doesNotContain("rebalancing");
                 }
                 pipeline.startApplication();
                 pipeline.awaitCaughtUp();

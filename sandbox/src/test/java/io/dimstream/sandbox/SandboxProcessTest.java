@@ -36,15 +36,7 @@ class SandboxProcessTest {
     }
 
     private Process start(Map<String, String> environment, String... args) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
-        command.addAll(List.of(args));
-        ProcessBuilder builder = new ProcessBuilder(command)
-                .redirectErrorStream(true)
+        ProcessBuilder builder = Servers.java(Main.class, args)
                 .redirectOutput(directory.resolve("output-" + started.size()).toFile());
         builder.environment().putAll(environment);
         started.add(builder.start());

@@ -2,6 +2,7 @@ package io.dimstream.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.dimstream.cli.Main;
 import io.dimstream.cli.internal.Connections;
@@ -12,15 +13,17 @@ import io.dimstream.cli.internal.pipeline.TableExport;
 import io.dimstream.sandbox.internal.Pipeline;
 import io.dimstream.sandbox.internal.Sandbox;
 import io.dimstream.sandbox.internal.server.ConnectWorker;
+import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
+import io.dimstream.streams.testing.SourceRecord;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -28,7 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** One sandbox for all tests of a run. Its shutdown hook stops it. */
@@ -66,11 +69,7 @@ final class Servers {
 
     static Result command(String name, Path definition, List<String> more, Map<String, String> settings)
             throws Exception {
-        String config = Stream.of(sandbox().settings(), settings)
-                .flatMap(map -> map.entrySet().stream())
-                .map(entry -> entry + "\n")
-                .collect(joining());
-        Path file = Files.writeString(Files.createTempFile(sandbox().file(""), "test", ".properties"), config);
+        Path file = configFile(settings);
         List<String> args = new ArrayList<>(List.of(name, definition.toString(), "--config", file.toString()));
         args.addAll(more);
         ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -104,10 +103,8 @@ final class Servers {
 
     static void produce(Definition definition, List<ProducerRecord<byte[], byte[]>> records) throws Exception {
         Feeder.createMissingTopics(definition, connections());
-        try (KafkaProducer<byte[], byte[]> producer = connections().openProducer()) {
-            for (ProducerRecord<byte[], byte[]> record : records) {
-                producer.send(record).get();
-            }
+        try (Cluster cluster = connections().openKafka()) {
+            cluster.send(records);
         }
     }
 
@@ -122,14 +119,65 @@ final class Servers {
         try (Connection connection = connections().openDatabase();
                 Statement statement = connection.createStatement()) {
             List<String> values = new ArrayList<>();
-            if (statement.execute(sql)) {
-                ResultSet rows = statement.getResultSet();
-                while (rows.next()) {
-                    values.add(rows.getString(1));
+            for (boolean hasRows = statement.execute(sql);
+                    hasRows || statement.getUpdateCount() != -1;
+                    hasRows = statement.getMoreResults()) {
+                while (hasRows && statement.getResultSet().next()) {
+                    values.add(statement.getResultSet().getString(1));
                 }
             }
             connection.commit();
             return values;
         }
+    }
+
+    /** A command that must succeed. Returns its output. */
+    static String ok(String name, Path definition, String... more) throws Exception {
+        Result result = command(name, definition, List.of(more));
+        assertThat(result.status())
+                .as("%s: %s%s", name, result.out(), result.err())
+                .isZero();
+        return result.out();
+    }
+
+    static void feed(Definition definition, List<SourceRecord> records) throws Exception {
+        produce(
+                definition,
+                records.stream()
+                        .map(record -> new ProducerRecord<>(
+                                definition.source(record.source()).orElseThrow().topic(),
+                                Json.parse(record.json())
+                                        .path(record.json().contains("\"pk\"") ? "pk" : "id")
+                                        .asText()
+                                        .getBytes(UTF_8),
+                                record.json().getBytes(UTF_8)))
+                        .toList());
+    }
+
+    /** As retention would. */
+    static void expireSources(Definition definition) {
+        try (Cluster cluster = connections().openKafka()) {
+            cluster.deleteBefore(cluster.offsets(cluster.partitions(definition.topics()), OffsetSpec.latest()));
+        }
+    }
+
+    static Path configFile(Map<String, String> settings) throws IOException {
+        String config = Stream.of(sandbox().settings(), settings)
+                .flatMap(map -> map.entrySet().stream())
+                .map(entry -> entry + "\n")
+                .collect(joining());
+        return Files.writeString(Files.createTempFile(sandbox().file(""), "test", ".properties"), config);
+    }
+
+    /** A JVM of its own, with this one's class path. */
+    static ProcessBuilder java(Class<?> main, String... args) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin/java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                main.getName()));
+        command.addAll(List.of(args));
+        return new ProcessBuilder(command).redirectErrorStream(true);
     }
 }

@@ -114,7 +114,7 @@ class SinkTest {
         Definition definition = colours("after_" + how);
         try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1)) {
             sink.finish();
-            Servers.sql(how + " TABLE " + definition.layout().tableName());
+            Servers.sql(how + " TABLE " + definition.layout().tableName() + " CASCADE");
             await().pollInSameThread().atMost(Duration.ofMinutes(1)).until(() -> sink.deliver(10));
             assertThat(rows(definition)).containsExactly("red", "blue*");
         }
@@ -197,7 +197,7 @@ class SinkTest {
     void aColumnOfAnotherTypeStopsTheTaskBeforeAnyWrite() throws Exception {
         Definition definition = colours("retyped");
         try (DrivenSink sink = new DrivenSink(definition, log(definition, "four"), 1)) {
-            Servers.sql("ALTER TABLE retyped_scd2 ALTER colour TYPE int USING 0");
+            Servers.sql("DROP VIEW retyped_scd2_current; ALTER TABLE retyped_scd2 ALTER colour TYPE int USING 0");
             assertThatThrownBy(() -> sink.deliver(1)).hasMessageContaining("ALTER COLUMN \"colour\" TYPE text");
             assertThat(rows(definition)).isEmpty();
         }

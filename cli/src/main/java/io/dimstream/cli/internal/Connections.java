@@ -24,12 +24,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /** How to reach Kafka, Connect and PostgreSQL: a properties file, and the environment. */
@@ -132,16 +129,6 @@ public final class Connections {
             }
             throw kafkaUnreachable(e);
         }
-    }
-
-    public KafkaProducer<byte[], byte[]> openProducer() {
-        Properties config = new Properties();
-        config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
-        config.put(ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
-        config.put(ProducerConfig.LINGER_MS_CONFIG, 20);
-        config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, AppSettings.MAX_MESSAGE_BYTES);
-        config.putAll(kafka());
-        return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
     public Failure kafkaUnreachable(KafkaException e) {

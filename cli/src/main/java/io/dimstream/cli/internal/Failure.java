@@ -8,6 +8,8 @@ import io.dimstream.streams.internal.state.UnusableStateException;
 import java.io.IOException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.connect.errors.RetriableException;
 
 /** Ends a command with a message and an exit status, and no stack trace. */
 public final class Failure extends RuntimeException {
@@ -57,8 +59,16 @@ public final class Failure extends RuntimeException {
             }
             root = cause;
         }
+        if (root instanceof RetriableException && !(root instanceof UnknownTopicOrPartitionException)) {
+            return new Failure(
+                    UNREACHABLE, "Kafka does not answer: " + root.getMessage() + "; check that it is running");
+        }
         boolean expected = root instanceof IOException || root instanceof KafkaException;
         return new Failure(FAILED, expected ? String.valueOf(root.getMessage()) : root.toString());
+    }
+
+    public boolean isOutage() {
+        return status == UNREACHABLE;
     }
 
     public int report(Terminal terminal) {

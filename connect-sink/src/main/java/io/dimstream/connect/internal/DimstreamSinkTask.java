@@ -43,7 +43,13 @@ public final class DimstreamSinkTask extends SinkTask {
     private record Started(SinkSettings settings, EventDecoder decoder, Destination destination) {}
 
     private final Map<TopicPartition, PartitionBuffer> buffers = new HashMap<>();
-    private final Set<TopicPartition> unpositioned = new HashSet<>();
+    private final Set<TopicPartition> assigned = new HashSet<>();
+
+    /** The partitions of a generation that is being built, or is about to be deleted. */
+    private final Set<TopicPartition> paused = new HashSet<>();
+
+    private boolean positioned = true;
+
     private @Nullable Started started;
     private long waitingSinceNanos;
     private long lastWriteNanos;
@@ -60,21 +66,22 @@ public final class DimstreamSinkTask extends SinkTask {
         started = new Started(
                 settings,
                 new EventDecoder(settings.layout(), config),
-                new Destination(settings.database(), settings.layout()));
+                new Destination(settings.database(), settings.layout(), settings.topic()));
         // Partitions are assigned during a poll, which would otherwise last a minute on a quiet topic.
         context.timeout(UNASSIGNED_POLL.toMillis());
     }
 
     @Override
     public void open(Collection<TopicPartition> partitions) {
-        partitions.forEach(buffers::remove);
-        unpositioned.addAll(partitions);
+        assigned.addAll(partitions);
+        unposition();
     }
 
     @Override
     public void close(Collection<TopicPartition> partitions) {
         partitions.forEach(buffers::remove);
-        partitions.forEach(unpositioned::remove);
+        partitions.forEach(assigned::remove);
+        partitions.forEach(paused::remove);
     }
 
     @Override
@@ -91,7 +98,7 @@ public final class DimstreamSinkTask extends SinkTask {
                     buffer.add(record, task.decoder());
                 }
             }
-            if (unpositioned.isEmpty() && isDue(task.settings())) {
+            if (positioned && isDue(task.settings())) {
                 write(task.destination());
             }
             // Last, because Connect would deliver these records again if anything failed after a seek.
@@ -110,6 +117,10 @@ public final class DimstreamSinkTask extends SinkTask {
     @Override
     public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
         Map<TopicPartition, OffsetAndMetadata> written = new HashMap<>();
+        // A commit that names a deleted topic blocks the task for a minute.
+        if (buffers.isEmpty() || !paused.isEmpty() || mayHaveMovedOn()) {
+            return written;
+        }
         buffers.forEach((partition, buffer) -> {
             if (consumed.containsKey(partition)) {
                 written.put(partition, new OffsetAndMetadata(buffer.stored().offset()));
@@ -134,7 +145,7 @@ public final class DimstreamSinkTask extends SinkTask {
     private boolean isDue(SinkSettings settings) {
         int events = waitingEvents();
         if (events == 0) {
-            return !buffers.isEmpty() && System.nanoTime() - lastWriteNanos >= IDLE_CHECK.toNanos();
+            return !assigned.isEmpty() && System.nanoTime() - lastWriteNanos >= IDLE_CHECK.toNanos();
         }
         return events >= settings.batchSize()
                 || System.nanoTime() - waitingSinceNanos >= settings.linger().toNanos()
@@ -148,24 +159,43 @@ public final class DimstreamSinkTask extends SinkTask {
             buffers.values().forEach(PartitionBuffer::written);
         } else {
             LOG.info("The stored offsets have changed; reading them again");
-            unpositioned.addAll(buffers.keySet());
-            buffers.clear();
+            unposition();
         }
         lastWriteNanos = System.nanoTime();
         retryMillis = FIRST_RETRY_MILLIS;
     }
 
+    private void unposition() {
+        buffers.clear();
+        positioned = assigned.isEmpty();
+    }
+
     private void seek(Destination destination) throws SQLException {
-        if (unpositioned.isEmpty()) {
+        if (positioned) {
             return;
         }
-        Map<TopicPartition, Position> stored = destination.positions();
-        for (TopicPartition partition : unpositioned) {
-            Position position = stored.getOrDefault(partition, Position.start(System.currentTimeMillis()));
-            buffers.put(partition, new PartitionBuffer(partition, position));
-            context.offset(partition, position.offset());
+        Destination.Start start = destination.start();
+        for (TopicPartition partition : assigned) {
+            if (partition.topic().equals(start.topic().name())) {
+                Position position = start.of(partition.partition());
+                buffers.put(partition, new PartitionBuffer(partition, position));
+                context.offset(partition, position.offset());
+                if (paused.remove(partition)) {
+                    context.resume(partition);
+                }
+            } else if (paused.add(partition)) {
+                context.pause(partition);
+            }
         }
-        unpositioned.clear();
+        positioned = true;
+    }
+
+    private boolean mayHaveMovedOn() {
+        try {
+            return requireNonNull(started).destination().hasMovedOn();
+        } catch (SQLException e) {
+            return true;
+        }
     }
 
     private ConnectException failure(String message, boolean passing) {

@@ -16,9 +16,6 @@ import org.apache.kafka.connect.sink.SinkRecord;
 
 /** One partition's events between the topic and the table: checked for gaps, and held until their group is whole. */
 final class PartitionBuffer {
-    /** Allows for the clocks of the application and the worker to differ. */
-    private static final long CLOCK_SKEW_MILLIS = 60_000;
-
     private final TopicPartition partition;
     private final List<ReceivedEvent> events = new ArrayList<>();
     private int completeEvents;
@@ -37,11 +34,14 @@ final class PartitionBuffer {
 
     void add(SinkRecord record, EventDecoder decoder) {
         long offset = record.originalKafkaOffset();
+        if (record.value() == null) {
+            passTombstone(offset);
+            return;
+        }
         VersionEvent event = read(record, decoder, false);
         if (!afterAll.isStart() && !event.generation().equals(afterAll.generation())) {
             throw stop(
-                    offset,
-                    "the topic was created again since the table was filled from it. If the application has read its sources again from the start, truncate the table to fill it from the new topic");
+                    offset, "the topic was created again since the table was filled from it. Run `dimstream rebuild`");
         }
         if (offset < afterAll.offset()) {
             return;
@@ -81,7 +81,7 @@ final class PartitionBuffer {
     }
 
     void addTo(Batch batch) {
-        batch.add(new Batch.Advance(partition, stored, afterComplete), complete(), !mayHaveMissedEvents);
+        batch.add(new Batch.Advance(partition.partition(), stored, afterComplete), complete(), !mayHaveMissedEvents);
     }
 
     void written() {
@@ -90,6 +90,14 @@ final class PartitionBuffer {
         bytes = 0;
         mayHaveMissedEvents &= !events.isEmpty();
         stored = afterComplete;
+    }
+
+    /** It only lets compaction remove the events of a key whose rows an earlier event has erased. */
+    private void passTombstone(long offset) {
+        if (!afterAll.isStart() && offset >= afterAll.offset()) {
+            afterAll = afterAll.at(offset + 1);
+            afterComplete = events.size() == completeEvents ? afterAll : afterComplete;
+        }
     }
 
     /**
@@ -102,7 +110,7 @@ final class PartitionBuffer {
             throw stop(
                     offset,
                     found
-                            + ", so the application has started again without its state. Delete the version topic, truncate the table and reset the application");
+                            + ", so the application has started again without its state. Stop it, and run `dimstream rebuild`");
         }
         long now = System.currentTimeMillis();
         long compactable = Math.max(now - VersionEvent.COMPACTION_LAG.toMillis(), afterAll.fillingSince());
@@ -110,9 +118,9 @@ final class PartitionBuffer {
             throw stop(
                     offset,
                     found
-                            + ", and it is too recent for compaction to explain that. Check the topic's cleanup.policy and min.compaction.lag.ms, then truncate the table to fill it again");
+                            + ", and it is too recent for compaction to explain that. Check the topic's cleanup.policy and min.compaction.lag.ms, then run `dimstream rebuild`");
         }
-        return now + CLOCK_SKEW_MILLIS;
+        return now + Position.CLOCK_SKEW_MILLIS;
     }
 
     private VersionEvent read(SinkRecord record, EventDecoder decoder, boolean whole) {

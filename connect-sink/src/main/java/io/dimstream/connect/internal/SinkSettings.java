@@ -1,6 +1,7 @@
 package io.dimstream.connect.internal;
 
 import io.dimstream.connect.internal.sql.Database;
+import io.dimstream.schemas.internal.event.VersionTopic;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.LayoutJson;
 import io.dimstream.schemas.internal.registry.RegistrySetting;
@@ -19,11 +20,12 @@ import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 
 /** The connector's settings. */
-public record SinkSettings(Database database, Layout layout, int batchSize, Duration linger) {
+public record SinkSettings(Database database, Layout layout, VersionTopic topic, int batchSize, Duration linger) {
     public static final String URL = "connection.url";
     public static final String USER = "connection.user";
     public static final String PASSWORD = "connection.password";
     public static final String LAYOUT = "dimension.layout";
+    public static final String TOPIC = "dimension.topic";
     public static final String BATCH_SIZE = "batch.size";
     public static final String LINGER = "linger.ms";
 
@@ -45,7 +47,7 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
                         ConfigDef.NO_DEFAULT_VALUE,
                         SinkSettings::validateUrl,
                         ConfigDef.Importance.HIGH,
-                        "The database, as in jdbc:postgresql://host:5432/warehouse. The table goes in the connection's current schema.")
+                        "The database, as in jdbc:postgresql://host:5432/warehouse. A table that names no schema goes in the connection's current one.")
                 .define(USER, ConfigDef.Type.STRING, null, ConfigDef.Importance.HIGH, "The database user.")
                 .define(PASSWORD, ConfigDef.Type.PASSWORD, null, ConfigDef.Importance.HIGH, "The user's password.")
                 .define(
@@ -54,7 +56,14 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
                         ConfigDef.NO_DEFAULT_VALUE,
                         SinkSettings::validateLayout,
                         ConfigDef.Importance.HIGH,
-                        "The dimension's columns, as `dimstream sink` prints them.")
+                        "The dimension's columns and tables, as `dimstream sink` prints them.")
+                .define(
+                        TOPIC,
+                        ConfigDef.Type.STRING,
+                        ConfigDef.NO_DEFAULT_VALUE,
+                        SinkSettings::validateTopic,
+                        ConfigDef.Importance.HIGH,
+                        "The version topic to start from. After a rebuild, the database names a later one.")
                 .define(
                         BATCH_SIZE,
                         ConfigDef.Type.INT,
@@ -91,6 +100,7 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
         return new SinkSettings(
                 new Database(parsed.getString(URL), parsed.getString(USER), password == null ? null : password.value()),
                 LayoutJson.read(parsed.getString(LAYOUT)),
+                VersionTopic.named(parsed.getString(TOPIC)).orElseThrow(),
                 parsed.getInt(BATCH_SIZE),
                 Duration.ofMillis(parsed.getLong(LINGER)));
     }
@@ -116,6 +126,9 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
         settings.put("consumer.override.max.poll.records", "5000");
         // The application creates the topic, with settings that a broker's default would lack.
         settings.put("consumer.override.allow.auto.create.topics", "false");
+        // A rebuild's new topic should be found within seconds.
+        settings.put("consumer.override.metadata.max.age.ms", "2000");
+        settings.put("consumer.override.heartbeat.interval.ms", "1000");
         return settings;
     }
 
@@ -131,6 +144,13 @@ public record SinkSettings(Database database, Layout layout, int batchSize, Dura
             LayoutJson.read(String.valueOf(layout));
         } catch (BadValueException e) {
             throw new ConfigException(name + " " + e.reason() + "; take it from the output of `dimstream sink`");
+        }
+    }
+
+    private static void validateTopic(String name, @Nullable Object topic) {
+        if (VersionTopic.named(String.valueOf(topic)).isEmpty()) {
+            throw new ConfigException(
+                    name + " is not the name of a version topic; take it from the output of `dimstream sink`");
         }
     }
 }

@@ -5,11 +5,13 @@ import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.Application;
 import io.dimstream.cli.internal.pipeline.ConnectClient;
 import io.dimstream.cli.internal.pipeline.Feeder;
+import io.dimstream.cli.internal.pipeline.Handover;
 import io.dimstream.cli.internal.pipeline.SinkDeployment;
 import io.dimstream.cli.internal.pipeline.Stages;
 import io.dimstream.cli.internal.pipeline.Waiting;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicSetup;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ public final class Pipeline implements AutoCloseable {
     private final Definition definition;
     private final Connections connections;
     private final Terminal terminal;
+    private final Names names;
     private volatile @Nullable Application application;
 
     /** Creates the topics. */
@@ -28,13 +31,14 @@ public final class Pipeline implements AutoCloseable {
         this.terminal = terminal;
         Feeder.createMissingTopics(definition, connections);
         try (Cluster cluster = connections.openKafka()) {
-            TopicSetup.prepare(definition, connections.kafka(), cluster);
+            Handover.settle(definition, connections, cluster);
+            names = Names.of(definition, TopicSetup.prepare(definition, connections.kafka(), cluster));
         }
     }
 
     /** Returns once the sink has created the table. */
     public void deploySink() {
-        new ConnectClient(connections).deploy(SinkDeployment.of(definition, connections));
+        new ConnectClient(connections).deploy(SinkDeployment.of(definition, connections, names));
         try (Stages stages = new Stages(definition, connections)) {
             stages.awaitTable(waiting());
         }

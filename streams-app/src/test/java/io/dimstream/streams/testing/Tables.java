@@ -27,6 +27,11 @@ public final class Tables {
 
     public static String bySortedPass(Definition definition, List<SourceRecord> records, long memoryBudget)
             throws IOException {
+        return csv(definition.layout(), rowsBySortedPass(definition, records, memoryBudget));
+    }
+
+    public static List<Values> rowsBySortedPass(Definition definition, List<SourceRecord> records, long memoryBudget)
+            throws IOException {
         try (SortedPass pass = new SortedPass(definition, memoryBudget)) {
             long offset = 0;
             for (SourceRecord record : records) {
@@ -42,7 +47,7 @@ public final class Tables {
             }
             List<Values> rows = new ArrayList<>();
             pass.forEachRow(rows::add);
-            return csv(definition.layout(), rows);
+            return rows;
         }
     }
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Terminal;
-import io.dimstream.connect.internal.sql.HistoryTable;
-import io.dimstream.connect.internal.sql.SqlErrors;
+import io.dimstream.cli.internal.pipeline.TableQueries;
+import io.dimstream.connect.internal.sql.TableReader;
 import io.dimstream.schemas.internal.registry.SchemaRegistry;
 import io.dimstream.streams.internal.avro.AvroRecords;
 import io.dimstream.streams.internal.decode.JsonRecords;
@@ -22,8 +22,6 @@ import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicReader;
 import io.dimstream.streams.internal.topics.TopicSetup;
 import io.dimstream.streams.internal.topology.TopicRecord;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
@@ -149,7 +147,8 @@ public final class DeploymentCheck {
 
     private void checkState(Cluster cluster) {
         try {
-            new Manifest(definition, connections.kafka(), cluster).requireMatch();
+            Names names = Names.of(definition, connections.kafka());
+            Manifest.read(names, cluster).requireMatch(definition, names, cluster);
         } catch (UnusableStateException e) {
             findings.add(Finding.error(
                     "application " + Names.of(definition, connections.kafka()).applicationId(),
@@ -158,16 +157,8 @@ public final class DeploymentCheck {
     }
 
     private void checkTable() {
-        HistoryTable table = new HistoryTable(definition.layout());
-        try (Connection connection = connections.openDatabase()) {
-            if (table.exists(connection)) {
-                table.requireFit(connection);
-            }
-        } catch (SQLException e) {
-            if (SqlErrors.isTransient(e)) {
-                throw connections.databaseFailure(e);
-            }
-            findings.add(Finding.error("table " + definition.layout().tableName(), SqlErrors.reason(e)));
-        }
+        new TableQueries(definition, connections)
+                .read(TableReader::misfits)
+                .forEach(misfit -> findings.add(Finding.error("tables", misfit)));
     }
 }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ValueNode;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.streams.internal.decode.DebeziumRecord;
+import io.dimstream.streams.internal.decode.DeletedRow;
 import io.dimstream.streams.internal.decode.Fields;
 import io.dimstream.streams.internal.decode.JsonFields;
 import io.dimstream.streams.internal.decode.Origin;
@@ -41,6 +42,9 @@ final class SourceCheck {
     private final Set<String> fieldNames = new TreeSet<>();
     private final Set<String> defaulted = new TreeSet<>();
     private final Set<Finding> others = new LinkedHashSet<>();
+    private boolean flattened;
+    private int tombstones;
+    private int deletes;
     private int records;
     private int rows;
     private int wanted;
@@ -63,6 +67,8 @@ final class SourceCheck {
             JsonFields value = record.value();
             if (value != null && !value.isNull()) {
                 inspect(value, record);
+            } else {
+                tombstones++;
             }
             Decoded decoded = record.decode(decoder, origin);
             wanted += decoded == null || (decoded instanceof Decoded.OfRow row && row.key() == null) ? 0 : 1;
@@ -104,6 +110,12 @@ final class SourceCheck {
                                     : "replace.null.with.default=false")
                             + ", if it is not set"));
         }
+        if (flattened && tombstones > 0 && deletes == 0) {
+            findings.add(
+                    Finding.error(
+                            place(),
+                            "deletes arrive only as tombstones, which have no commit time and are ignored; set the transform's delete.tombstone.handling.mode to rewrite"));
+        }
         findings.addAll(others);
         return findings;
     }
@@ -112,11 +124,13 @@ final class SourceCheck {
         Fields fields = decoder.unwrap(value);
         if (fields instanceof DebeziumRecord captured && (!captured.isChange() || captured.isDelete())) {
             if (captured.isDelete()) {
+                deletes++;
                 inspectDelete(captured);
             }
             return;
         }
         rows++;
+        flattened |= fields instanceof DebeziumRecord captured && captured.isFlattened();
         neverSeen.removeIf(field -> fields.get(field) != null);
         if (fieldNames.size() < MAX_FIELD_NAMES) {
             (source.isDebezium() && value.object().has("after") ? value.object().get("after") : value.object())
@@ -168,7 +182,7 @@ final class SourceCheck {
                 .filter(path -> !source.essentialFields().contains(path))
                 .toList();
         List<FieldPath> shown = attributes.stream()
-                .filter(path -> delete.get(path) instanceof ValueNode value && !value.isNull())
+                .filter(path -> delete.get(path) instanceof ValueNode value && !DeletedRow.isBlank(value))
                 .toList();
         if (delete.mayHoldUnscaledDecimals() && 2 * shown.size() < attributes.size()) {
             shown.forEach(path -> defaulted.add(path.name()));

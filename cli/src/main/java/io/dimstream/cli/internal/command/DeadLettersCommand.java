@@ -6,18 +6,11 @@ import io.dimstream.cli.internal.pipeline.DeadLetters;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topology.DeadLetter;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "dead-letters", description = "Lists the records that could not be used, with their reasons.")
-public final class DeadLettersCommand implements Callable<Integer> {
-    @Mixin
-    private DefinitionArgument definitionArgument = new DefinitionArgument();
-
-    @Mixin
-    private ConfigOption config = new ConfigOption();
+public final class DeadLettersCommand extends ConnectedCommand {
 
     @Option(
             names = "--retry",
@@ -25,18 +18,14 @@ public final class DeadLettersCommand implements Callable<Integer> {
                     "Send them again, each in its original place. First restart `run` with the mended definition.")
     private boolean retry;
 
-    private final Terminal terminal;
-
     public DeadLettersCommand(Terminal terminal) {
-        this.terminal = terminal;
+        super(terminal);
     }
 
     @Override
-    public Integer call() {
-        Definition definition = definitionArgument.read();
-        Connections connections = config.read();
+    int run(Definition definition, Connections connections) {
         try (Cluster cluster = connections.openKafka()) {
-            DeadLetters letters = new DeadLetters(definition, connections, cluster);
+            DeadLetters letters = new DeadLetters(definition, cluster);
             long count = retry ? letters.retry() : letters.forEach(entry -> terminal.print(describe(entry.letter())));
             if (count == 0) {
                 terminal.say("There are no dead letters.");
@@ -52,7 +41,7 @@ public final class DeadLettersCommand implements Callable<Integer> {
     }
 
     private static String describe(DeadLetter letter) {
-        return letter.topic() + " partition " + letter.origin().partition() + " offset "
+        return letter.topic() + " partition " + letter.origin().topicPartition() + " offset "
                 + letter.origin().offset() + ": source " + letter.source() + ": "
                 + (letter.field() == null ? "" : "field " + letter.field() + ": ") + letter.reason();
     }

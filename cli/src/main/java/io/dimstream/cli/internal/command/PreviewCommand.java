@@ -1,7 +1,6 @@
 package io.dimstream.cli.internal.command;
 
 import io.dimstream.cli.internal.CsvResult;
-import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.input.FileInput;
 import io.dimstream.cli.internal.input.SourceFile;
@@ -9,6 +8,7 @@ import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.sort.SortedPass;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,10 +48,7 @@ public final class PreviewCommand implements Callable<Integer> {
         try {
             pass.add(change);
         } catch (IOException e) {
-            throw new Failure(
-                    Failure.FAILED,
-                    "cannot sort in " + System.getProperty("java.io.tmpdir") + ": " + e.getMessage()
-                            + "; make room there, or set TMPDIR");
+            throw new UncheckedIOException(e);
         }
     }
 }

@@ -4,6 +4,7 @@ import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Logs;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.Application;
+import io.dimstream.cli.internal.pipeline.Handover;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
@@ -12,28 +13,17 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 @Command(name = "run", description = "Runs the Kafka Streams application until it is stopped.")
-public final class RunCommand implements Callable<Integer> {
-    @Mixin
-    private DefinitionArgument definitionArgument = new DefinitionArgument();
-
-    @Mixin
-    private ConfigOption config = new ConfigOption();
-
-    private final Terminal terminal;
+public final class RunCommand extends ConnectedCommand {
 
     public RunCommand(Terminal terminal) {
-        this.terminal = terminal;
+        super(terminal);
     }
 
     @Override
-    public Integer call() throws InterruptedException {
-        Definition definition = definitionArgument.read();
-        Connections connections = config.read();
+    int run(Definition definition, Connections connections) throws InterruptedException {
         awaitSourceTopics(definition, connections);
         Logs.turnOn(connections.get(Logs.LEVEL).orElse("WARN"));
         String name = Names.of(definition, connections.kafka()).applicationId();
@@ -43,6 +33,7 @@ public final class RunCommand implements Callable<Integer> {
                 state -> terminal.say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + name + ": "
                         + state.name().toLowerCase(Locale.ROOT).replace('_', ' ')))) {
             Runtime.getRuntime().addShutdownHook(new Thread(application::close, "dimstream-stop"));
+            Handover.updateSink(definition, connections, terminal);
             application.start();
             application.awaitStop();
         }

@@ -1,37 +1,45 @@
 package io.dimstream.cli.internal.command;
 
 import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.ConnectClient;
 import io.dimstream.cli.internal.pipeline.SinkDeployment;
+import io.dimstream.connect.internal.SinkSettings;
+import io.dimstream.connect.internal.sql.Ddl;
 import io.dimstream.streams.internal.definition.Definition;
-import java.util.concurrent.Callable;
+import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.Manifest;
+import io.dimstream.streams.internal.topics.Names;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "sink", description = "Prints the sink connector's configuration, or sends it to Connect.")
-public final class SinkCommand implements Callable<Integer> {
-    @Mixin
-    private DefinitionArgument definitionArgument = new DefinitionArgument();
-
-    @Mixin
-    private ConfigOption config = new ConfigOption();
+public final class SinkCommand extends ConnectedCommand {
 
     @Option(names = "--deploy", description = "Create or update the connector at connect.url.")
     private boolean deploy;
 
-    private final Terminal terminal;
+    @Option(
+            names = "--ddl",
+            description = "Print the SQL that creates all that the sink needs, for an administrator to run.")
+    private boolean ddl;
 
     public SinkCommand(Terminal terminal) {
-        this.terminal = terminal;
+        super(terminal);
     }
 
     @Override
-    public Integer call() {
-        Definition definition = definitionArgument.read();
-        Connections connections = config.read();
-        SinkDeployment sink = SinkDeployment.of(definition, connections);
+    int run(Definition definition, Connections connections) {
+        if (ddl) {
+            if (deploy) {
+                throw Failure.wrongUsage("--ddl only prints; run its SQL, and then deploy without it");
+            }
+            Ddl.all(definition.layout(), connections.get(Connections.JDBC_USER).orElse(null))
+                    .forEach(statement -> terminal.print(statement + ";\n"));
+            return 0;
+        }
+        SinkDeployment sink = SinkDeployment.of(definition, connections, names(definition, connections));
         if (deploy) {
             ConnectClient connect = new ConnectClient(connections);
             connections.require(Connections.JDBC_URL);
@@ -42,5 +50,19 @@ public final class SinkCommand implements Callable<Integer> {
             terminal.print(sink.toPrintableJson());
         }
         return 0;
+    }
+
+    /** Only a database that has never seen the dimension needs to be told its generation. */
+    private Names names(Definition definition, Connections connections) {
+        Names names = Names.of(definition, connections.kafka());
+        if (connections.get(Connections.BOOTSTRAP_SERVERS).isEmpty()) {
+            return names;
+        }
+        try (Cluster cluster = connections.openKafka()) {
+            return Manifest.read(names, cluster).liveNames(names);
+        } catch (Failure unreachable) {
+            terminal.say("Kafka cannot be reached, so " + SinkSettings.TOPIC + " names the first generation.");
+            return names;
+        }
     }
 }

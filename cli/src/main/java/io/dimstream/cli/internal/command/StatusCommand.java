@@ -3,90 +3,48 @@ package io.dimstream.cli.internal.command;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
-import io.dimstream.cli.internal.pipeline.ConnectClient;
 import io.dimstream.cli.internal.pipeline.Stages;
+import io.dimstream.cli.internal.pipeline.StatusReport;
 import io.dimstream.cli.internal.pipeline.Waiting;
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.topics.Names;
-import java.util.Locale;
-import java.util.concurrent.Callable;
-import org.apache.kafka.common.errors.RetriableException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "status", description = "Shows how far the table is behind the source topics.")
-public final class StatusCommand implements Callable<Integer> {
-    @Mixin
-    private DefinitionArgument definitionArgument = new DefinitionArgument();
-
-    @Mixin
-    private ConfigOption config = new ConfigOption();
-
+public final class StatusCommand extends ConnectedCommand {
     @Option(names = "--wait", description = "Return once all that is in the source topics now is in the table.")
     private boolean waitForTable;
 
-    private final Terminal terminal;
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            converter = Durations.class,
+            description = "With --wait, give up with exit status 1 after this long, as in 90s or 5m.")
+    private @Nullable Duration timeout;
+
+    @Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
 
     public StatusCommand(Terminal terminal) {
-        this.terminal = terminal;
+        super(terminal);
     }
 
     @Override
-    public Integer call() {
-        Definition definition = definitionArgument.read();
-        Connections connections = config.read();
+    int run(Definition definition, Connections connections) {
+        if (timeout != null && !waitForTable) {
+            throw Failure.wrongUsage("--timeout limits --wait; add that");
+        }
         try (Stages stages = new Stages(definition, connections)) {
             if (waitForTable) {
-                stages.awaitCaughtUp(new Waiting(definition, connections, terminal));
+                stages.awaitCaughtUp(new Waiting(definition, connections, terminal, timeout));
             }
-            Stages.Lag lag = stages.lag();
-            line(
-                    "Application",
-                    stages.applicationHasStarted()
-                            ? Names.of(definition, connections.kafka()).applicationId()
-                            : "has not run yet");
-            if (connections.get(Connections.CONNECT_URL).isPresent()) {
-                line(
-                        "Sink",
-                        sink(
-                                new ConnectClient(connections),
-                                Names.of(definition, connections.kafka()).connector()));
-            }
-            line("Table", stages.tableExists() ? definition.layout().tableName() : "not created yet");
-            line("Source records to read", lag.sourceRecords());
-            line("Changes to apply", lag.changes());
-            line("Keys to repair", lag.keysAwaitingRepair());
-            line("Events to write", lag.events());
-            line("Dead letters", stages.deadLetters());
-        } catch (RetriableException e) {
-            throw connections.kafkaUnreachable(e);
+            StatusReport report = StatusReport.of(definition, connections, stages);
+            (json ? List.of(report.toJson()) : report.lines()).forEach(terminal::print);
+            // A wait that has succeeded shows that some worker runs the sink.
+            return report.sinkIsUnreachable() && !waitForTable ? Failure.UNREACHABLE : 0;
         }
-        return 0;
-    }
-
-    private String sink(ConnectClient connect, String connector) {
-        try {
-            return connect.status(connector)
-                    .map(status -> status.error() != null
-                            ? "failed: " + status.error()
-                            : status.state().toLowerCase(Locale.ROOT) + ", "
-                                    + Terminal.count(status.runningTasks(), "task"))
-                    .orElse("not deployed");
-        } catch (Failure unreachable) {
-            // The wait has succeeded, so some worker runs the sink.
-            if (waitForTable) {
-                return String.valueOf(unreachable.getMessage());
-            }
-            throw unreachable;
-        }
-    }
-
-    private void line(String label, long count) {
-        line(label, String.format(Locale.ROOT, "%,d", count));
-    }
-
-    private void line(String label, String value) {
-        terminal.print(String.format(Locale.ROOT, "%-24s%s", label, value));
     }
 }

@@ -1,5 +1,7 @@
 package io.dimstream.cli.internal.input;
 
+import static java.util.stream.Collectors.joining;
+
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.streams.internal.decode.Fields;
@@ -8,9 +10,12 @@ import io.dimstream.streams.internal.decode.RejectedException;
 import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.decode.StopException;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.Field;
+import io.dimstream.streams.internal.definition.FieldPath;
 import io.dimstream.streams.internal.definition.Source;
 import io.dimstream.streams.internal.file.FileRecord;
 import io.dimstream.streams.internal.file.RecordFile;
+import io.dimstream.streams.internal.rules.Change;
 import io.dimstream.streams.internal.rules.Decoded;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,6 +44,8 @@ public final class FileInput {
     private final Terminal terminal;
     private final boolean feeding;
     private final AtomicLong rejected = new AtomicLong();
+    private final Set<FieldPath> neverSeen = new LinkedHashSet<>();
+    private boolean sawARow;
     private long records;
 
     /** When {@code feeding} a topic, a record without a timestamp gets the present time, and a truncate is passed on. */
@@ -56,12 +63,24 @@ public final class FileInput {
         try (InputStream in = file.open()) {
             RecordFile opened = RecordFile.open(file.path(), in, readers);
             opened.warnings().forEach(terminal::say);
+            boolean hasHeader = opened.namesItsFields();
+            neverSeen.clear();
+            sawARow = false;
+            file.source().attributes().stream()
+                    .map(Field::path)
+                    .filter(path -> !hasHeader && !file.source().rules().partial())
+                    .forEach(neverSeen::add);
             for (FileRecord record = opened.next(); record != null; record = opened.next()) {
                 if (records++ % RECORDS_PER_PROGRESS == 0) {
                     terminal.progress(() -> "Read " + Terminal.count(records, "record") + ", now in "
                             + file.path().getFileName());
                 }
                 action.accept(decode(file, record, decoders));
+            }
+            if (sawARow && !neverSeen.isEmpty()) {
+                terminal.say(file.path() + ": no record has "
+                        + neverSeen.stream().map(FieldPath::name).collect(joining(", ")) + ", which source "
+                        + file.source().name() + " reads; taken as null");
             }
         } catch (IOException e) {
             throw file.unreadable(e);
@@ -101,6 +120,14 @@ public final class FileInput {
                 long timestamp = own >= 0 || (datedByRecord && !feeding) ? own : System.currentTimeMillis();
                 Optional.ofNullable(decoder.decode(fields, SourceDecoder.NO_KEY, new Origin(0, records, timestamp)))
                         .ifPresent(changes::add);
+                if (!neverSeen.isEmpty()
+                        && decoder.equals(decoders.get(0))
+                        && !changes.isEmpty()
+                        && changes.get(0).change() instanceof Change.Upsert) {
+                    Fields row = decoder.unwrap(fields);
+                    neverSeen.removeIf(path -> row.get(path) != null);
+                    sawARow = true;
+                }
             } catch (RejectedException e) {
                 reasons.add(String.valueOf(e.getMessage()));
             } catch (StopException e) {

@@ -27,6 +27,7 @@ public final class Application implements AutoCloseable {
     public Application(Definition definition, Connections connections, Consumer<KafkaStreams.State> onState) {
         Properties config;
         try (Cluster cluster = connections.openKafka()) {
+            Handover.settle(definition, connections, cluster);
             config = TopicSetup.prepare(definition, connections.kafka(), cluster);
         }
         streams = new KafkaStreams(DimensionTopology.build(definition, config), config);

@@ -2,6 +2,8 @@ package io.dimstream.cli.internal.pipeline;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,6 +18,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.InterruptException;
@@ -71,6 +74,17 @@ public final class ConnectClient {
         }
     }
 
+    /** Empty if there is no such connector. */
+    public Optional<Map<String, String>> config(String connector) {
+        Answer answer = send("GET", path(connector) + "/config", "");
+        return answer.status() != 200
+                ? Optional.empty()
+                : Optional.of(answer.body()
+                        .propertyStream()
+                        .collect(toMap(
+                                Map.Entry::getKey, setting -> setting.getValue().asText())));
+    }
+
     public void delete(String connector) {
         send("DELETE", path(connector), "");
     }
@@ -95,11 +109,11 @@ public final class ConnectClient {
     }
 
     private static String rootCause(String trace) {
-        String cause = trace.lines()
-                .filter(line -> line.startsWith("Caused by: "))
-                .reduce((first, second) -> second)
-                .orElse(trace);
-        return cause.lines().findFirst().orElse("").replaceFirst("^(Caused by: )?[\\w.]+Exception: ", "");
+        String cause = trace.substring(trace.lastIndexOf("\nCaused by: ") + 1);
+        return cause.lines()
+                .takeWhile(line -> !line.startsWith("\tat ") && !line.startsWith("\t..."))
+                .collect(joining("\n"))
+                .replaceFirst("^(Caused by: )?[\\w.]+Exception: ", "");
     }
 
     private static String path(String connector) {

@@ -39,7 +39,9 @@ public final class Feeder implements AutoCloseable {
         this.connections = connections;
         this.input = new FileInput(definition, terminal, true);
         createMissingTopics(definition, connections);
-        this.producer = connections.openProducer();
+        try (Cluster cluster = connections.openKafka()) {
+            this.producer = cluster.producer();
+        }
     }
 
     /** With the broker's defaults, as a producer's first record would create them. */

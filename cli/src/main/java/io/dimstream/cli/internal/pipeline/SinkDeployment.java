@@ -23,11 +23,15 @@ public record SinkDeployment(String name, Map<String, String> config) {
 
     /** A connection setting that is not given becomes a reference to the worker's environment. */
     public static SinkDeployment of(Definition definition, Connections connections) {
-        Names names = Names.of(definition, connections.kafka());
+        return of(definition, connections, Names.of(definition, connections.kafka()));
+    }
+
+    /** The names are those of the live generation. */
+    public static SinkDeployment of(Definition definition, Connections connections, Names names) {
         Map<String, String> config = new LinkedHashMap<>();
         config.put("connector.class", DimstreamSinkConnector.class.getName());
         config.put("tasks.max", "2");
-        config.put("topics", names.versionTopic());
+        config.put("topics.regex", names.versions().anyGeneration());
         if (connections.get(Connections.JDBC_URL).isPresent()) {
             Database database = connections.database();
             config.put(SinkSettings.URL, database.url());
@@ -39,6 +43,7 @@ public record SinkDeployment(String name, Map<String, String> config) {
             config.put(SinkSettings.PASSWORD, reference(Connections.JDBC_PASSWORD));
         }
         config.put(SinkSettings.LAYOUT, LayoutJson.write(definition.layout()));
+        config.put(SinkSettings.TOPIC, names.versionTopic());
         for (RegistrySetting setting : RegistrySetting.values()) {
             setting.in(connections.kafka()).ifPresent(value -> config.put(setting.key(), value));
         }

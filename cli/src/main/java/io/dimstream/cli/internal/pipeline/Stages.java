@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.toMap;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
-import io.dimstream.connect.internal.sql.HistoryTable;
-import io.dimstream.connect.internal.sql.OffsetTable;
 import io.dimstream.connect.internal.sql.Position;
+import io.dimstream.connect.internal.sql.TableReader;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.Progress;
 import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.Manifest;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicReader;
 import io.dimstream.streams.internal.topics.TopicSetup;
@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.LongSupplier;
@@ -33,21 +34,26 @@ import org.apache.kafka.common.utils.Utils;
  */
 public final class Stages implements AutoCloseable {
     private static final long POLL_MILLIS = 100;
+    private static final int POLLS_PER_LOOK_AT_MANIFEST = 10;
 
     /** What is left to do at each stage. The first two count offsets, which transaction markers inflate a little. */
     public record Lag(long sourceRecords, long changes, long keysAwaitingRepair, long events) {}
 
+    /** The goals of a wait belong to a generation that is gone. */
+    private static final class Rebuilt extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
     private final Definition definition;
     private final Connections connections;
-    private final Names names;
     private final Cluster cluster;
     private final Connection database;
     private final TopicReader topics;
+    private Names names;
 
     public Stages(Definition definition, Connections connections) {
         this.definition = definition;
         this.connections = connections;
-        this.names = Names.of(definition, connections.kafka());
         connections.database();
         this.cluster = connections.openKafka();
         try {
@@ -56,21 +62,41 @@ public final class Stages implements AutoCloseable {
             cluster.close();
             throw e;
         }
-        this.topics = new TopicReader(connections.kafka(), cluster);
+        this.topics = cluster.reader();
+        this.names = liveNames(definition, cluster);
     }
 
-    public boolean applicationHasStarted() {
+    /** Those of the live generation. */
+    public Names names() {
+        return names;
+    }
+
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    /** Whether the application or a rebuild has run. */
+    public boolean hasStarted() {
         return cluster.describe(names.progressTopic()).isPresent()
-                && names.repartitionTopics(definition).stream()
-                        .allMatch(topic -> cluster.describe(topic).isPresent());
+                && (names.versions().generation() > 1
+                        || names.repartitionTopics(definition).stream()
+                                .allMatch(topic -> cluster.describe(topic).isPresent()));
     }
 
-    public boolean tableExists() {
-        return query(connection -> new HistoryTable(definition.layout()).exists(connection));
+    /** The instances of the application that are in its group. */
+    public long instances() {
+        return cluster.members(names.applicationId()).stream()
+                .map(member -> member.clientId().replaceFirst("-StreamThread-.*", ""))
+                .distinct()
+                .count();
     }
 
-    public long deadLetters() {
-        return new DeadLetters(definition, connections, cluster).forEach(letter -> {});
+    public boolean tablesAreReady() {
+        return query(TableReader::areInStep);
+    }
+
+    public TableReader.Written written() {
+        return query(TableReader::written);
     }
 
     public Lag lag() {
@@ -80,43 +106,26 @@ public final class Stages implements AutoCloseable {
                 unread(topics.lastRecords(names.inputTopics(definition), idle)),
                 unread(topics.lastRecords(names.repartitionTopics(definition), idle)),
                 progress.values().stream().mapToLong(Progress::awaitingRepair).sum(),
-                unwritten(progress));
+                unwritten(progress, topics.lastRecords(List.of(names.versionTopic()), idle)));
+    }
+
+    /** Corrections and dead letters that the application has yet to read. */
+    public long unreadRetries() {
+        return unread(topics.lastRecords(List.of(names.retryTopic()), () -> {}));
     }
 
     /** The listener hears what is being waited for, several times a second, and may throw to give up. */
     public void awaitCaughtUp(Consumer<String> listener) {
-        Runnable inTransaction = () -> listener.accept("an open transaction in Kafka");
-        Map<TopicPartition, ConsumerRecord<byte[], byte[]>> sources =
-                topics.lastRecords(names.inputTopics(definition), inTransaction);
-        awaitZero(() -> applicationHasStarted() ? 0 : 1, left -> "`dimstream run` to start", listener);
-        awaitZero(
-                () -> unread(sources),
-                left -> "`dimstream run` to read " + Terminal.count(left, "source record"),
-                listener);
+        await(names.inputTopics(definition), listener);
+    }
 
-        for (String hop : names.repartitionTopics(definition)) {
-            Map<TopicPartition, ConsumerRecord<byte[], byte[]>> changes =
-                    topics.lastRecords(List.of(hop), inTransaction);
-            awaitZero(
-                    () -> unread(changes),
-                    left -> "`dimstream run` to apply " + Terminal.count(left, "change"),
-                    listener);
-        }
-
-        Map<Integer, Progress> applied = progress(inTransaction);
-        Map<Integer, Progress> repaired = new HashMap<>(applied);
-        while (unrepaired(applied, repaired) > 0) {
-            listener.accept("`dimstream run` to repair " + Terminal.count(unrepaired(applied, repaired), "key"));
-            Utils.sleep(2 * POLL_MILLIS);
-            repaired.putAll(progress(inTransaction));
-        }
-
-        awaitTable(listener);
-        awaitZero(() -> unwritten(repaired), left -> "the sink to write " + Terminal.count(left, "event"), listener);
+    /** Waits only for what the application has read already, and for corrections. */
+    public void awaitApplied(Consumer<String> listener) {
+        await(List.of(names.retryTopic()), listener);
     }
 
     public void awaitTable(Consumer<String> listener) {
-        awaitZero(() -> tableExists() ? 0 : 1, left -> "the sink to create the table", listener);
+        awaitZero(() -> tablesAreReady() ? 0 : 1, left -> "the sink to prepare the tables", listener);
     }
 
     @Override
@@ -129,11 +138,69 @@ public final class Stages implements AutoCloseable {
         }
     }
 
-    private static void awaitZero(LongSupplier left, LongFunction<String> describe, Consumer<String> listener) {
+    private void await(List<String> inputs, Consumer<String> listener) {
+        Runnable inTransaction = () -> listener.accept("an open transaction in Kafka");
+        Map<TopicPartition, ConsumerRecord<byte[], byte[]>> sources = topics.lastRecords(inputs, inTransaction);
+        while (true) {
+            try {
+                awaitZero(() -> hasStarted() ? 0 : 1, left -> "`dimstream run` to start", listener);
+                awaitZero(
+                        () -> unread(sources),
+                        left -> "`dimstream run` to read " + Terminal.count(left, "source record"),
+                        listener);
+                awaitLaterStages(listener, inTransaction);
+                return;
+            } catch (Rebuilt e) {
+                listener.accept("a new generation");
+            }
+        }
+    }
+
+    private void awaitLaterStages(Consumer<String> listener, Runnable inTransaction) {
+        for (String hop : names.repartitionTopics(definition)) {
+            Map<TopicPartition, ConsumerRecord<byte[], byte[]>> changes =
+                    topics.lastRecords(List.of(hop), inTransaction);
+            awaitZero(
+                    () -> unread(changes),
+                    left -> "`dimstream run` to apply " + Terminal.count(left, "change"),
+                    listener);
+        }
+        Map<Integer, Progress> applied = progress(inTransaction);
+        Map<Integer, Progress> repaired = new HashMap<>(applied);
+        awaitZero(
+                () -> {
+                    repaired.putAll(unrepaired(applied, repaired) > 0 ? progress(inTransaction) : Map.of());
+                    return unrepaired(applied, repaired);
+                },
+                left -> "`dimstream run` to repair " + Terminal.count(left, "key"),
+                listener);
+        awaitTable(listener);
+        Map<TopicPartition, ConsumerRecord<byte[], byte[]>> last =
+                topics.lastRecords(List.of(names.versionTopic()), inTransaction);
+        awaitZero(
+                () -> unwritten(repaired, last),
+                left -> "the sink to write " + Terminal.count(left, "event"),
+                listener);
+    }
+
+    private void awaitZero(LongSupplier left, LongFunction<String> describe, Consumer<String> listener) {
+        int polls = 0;
         for (long now = left.getAsLong(); now > 0; now = left.getAsLong()) {
             listener.accept(describe.apply(now));
             Utils.sleep(POLL_MILLIS);
+            Names before = names;
+            names = ++polls % POLLS_PER_LOOK_AT_MANIFEST == 0 && instances() == 0
+                    ? liveNames(definition, cluster)
+                    : names;
+            if (!names.equals(before)) {
+                throw new Rebuilt();
+            }
         }
+    }
+
+    private static Names liveNames(Definition definition, Cluster cluster) {
+        Names first = Names.of(definition, cluster.config());
+        return Manifest.read(first, cluster).liveNames(first);
     }
 
     private long unread(Map<TopicPartition, ConsumerRecord<byte[], byte[]>> lastRecords) {
@@ -162,32 +229,26 @@ public final class Stages implements AutoCloseable {
                 .sum();
     }
 
-    private long unwritten(Map<Integer, Progress> goal) {
-        String generation = cluster.describe(names.versionTopic())
-                .map(TopicSetup::generation)
-                .orElse("");
-        Map<TopicPartition, Position> positions =
-                query(connection -> new OffsetTable(definition.layout()).read(connection));
+    /** The last events may have been erased, so a sink that has passed the last record is done whatever their count. */
+    private long unwritten(
+            Map<Integer, Progress> goal, Map<TopicPartition, ConsumerRecord<byte[], byte[]>> lastRecords) {
+        Optional<String> generation = cluster.describe(names.versionTopic()).map(TopicSetup::generation);
+        Map<Integer, Position> positions = written().positions();
         long unwritten = 0;
         for (Map.Entry<Integer, Progress> partition : goal.entrySet()) {
-            Position position = positions.get(new TopicPartition(names.versionTopic(), partition.getKey()));
-            long written = position != null && position.generation().equals(generation) ? position.sequence() : 0;
-            unwritten += Math.max(0, partition.getValue().events() - written);
+            Position position = Optional.ofNullable(positions.get(partition.getKey()))
+                    .filter(found -> generation.equals(Optional.of(found.generation())))
+                    .orElse(Position.start(0, 0));
+            ConsumerRecord<byte[], byte[]> last =
+                    lastRecords.get(new TopicPartition(names.versionTopic(), partition.getKey()));
+            if (generation.isEmpty() || (last != null && position.offset() <= last.offset())) {
+                unwritten += Math.max(0, partition.getValue().events() - position.sequence());
+            }
         }
         return unwritten;
     }
 
-    private interface Query<T> {
-        T run(Connection connection) throws SQLException;
-    }
-
-    private <T> T query(Query<T> query) {
-        try {
-            T result = query.run(database);
-            database.rollback();
-            return result;
-        } catch (SQLException e) {
-            throw connections.databaseFailure(e);
-        }
+    private <T> T query(TableQueries.Query<T> query) {
+        return new TableQueries(definition, connections).read(database, query);
     }
 }

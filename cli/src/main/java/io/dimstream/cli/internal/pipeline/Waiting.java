@@ -20,10 +20,18 @@ public final class Waiting implements Consumer<String> {
     private final Terminal terminal;
     private final String connector;
     private final @Nullable ConnectClient connect;
+    private final @Nullable Duration limit;
+    private final long startedNanos = System.nanoTime();
     private long checkedNanos = System.nanoTime();
     private long remindedNanos = System.nanoTime();
 
     public Waiting(Definition definition, Connections connections, Terminal terminal) {
+        this(definition, connections, terminal, null);
+    }
+
+    /** Without a limit it waits for ever. */
+    public Waiting(Definition definition, Connections connections, Terminal terminal, @Nullable Duration limit) {
+        this.limit = limit;
         this.terminal = terminal;
         this.connector = Names.of(definition, connections.kafka()).connector();
         this.connect = connections.get(Connections.CONNECT_URL).isPresent() ? new ConnectClient(connections) : null;
@@ -33,23 +41,31 @@ public final class Waiting implements Consumer<String> {
     public void accept(String what) {
         terminal.progress(() -> "Waiting for " + what);
         long now = System.nanoTime();
+        if (limit != null && Duration.ofNanos(now - startedNanos).compareTo(limit) >= 0) {
+            throw new Failure(Failure.FAILED, "timed out after " + limit.toSeconds() + " s, waiting for " + what);
+        }
         if (now - remindedNanos >= REMINDER_INTERVAL_NANOS) {
             remindedNanos = now;
             terminal.say("Still waiting for " + what + ".");
         }
         if (now - checkedNanos >= CHECK_INTERVAL_NANOS) {
             checkedNanos = now;
-            sinkError().ifPresent(error -> {
+            sinkStatus().map(ConnectClient.Status::error).ifPresent(error -> {
                 throw new Failure(Failure.FAILED, "the sink has stopped: " + error);
             });
         }
     }
 
-    private Optional<String> sinkError() {
+    public boolean sinkIsRunning() {
+        return sinkStatus()
+                .filter(status ->
+                        status.state().equals("RUNNING") || status.state().equals("UNASSIGNED"))
+                .isPresent();
+    }
+
+    private Optional<ConnectClient.Status> sinkStatus() {
         try {
-            return connect == null
-                    ? Optional.empty()
-                    : connect.status(connector).map(ConnectClient.Status::error);
+            return connect == null ? Optional.empty() : connect.status(connector);
         } catch (Failure unreachable) {
             // Another worker may be running the sink.
             return Optional.empty();

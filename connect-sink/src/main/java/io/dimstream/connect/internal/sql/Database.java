@@ -40,6 +40,11 @@ public record Database(
         return connection;
     }
 
+    /** For work that takes as long as the tables are large. */
+    static void allowLongStatements(Connection connection) throws SQLException {
+        connection.setNetworkTimeout(Runnable::run, 0);
+    }
+
     public String address() {
         return url.split("\\?", 2)[0].replaceFirst("^jdbc:postgresql:(//)?", "");
     }

@@ -1,10 +1,11 @@
 package io.dimstream.connect.internal.sql;
 
+import io.dimstream.schemas.internal.event.VersionTopic;
 import io.dimstream.schemas.internal.layout.Layout;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -13,8 +14,28 @@ import org.slf4j.LoggerFactory;
 public final class Destination implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Destination.class);
 
-    /** "dimstrea" in ASCII. Tasks take this lock to create tables one at a time. */
-    private static final long SETUP_LOCK = 0x64696d7374726561L;
+    /**
+     * The timeout frees the locks of a task that hangs, for the task that replaces it. The rest keeps the planner to the
+     * primary key: its statistics trail a growing table, and it would scan the whole table for each batch.
+     */
+    static final String BATCH_SETTINGS = Sql.SETTINGS + """
+            SET LOCAL idle_in_transaction_session_timeout = '20s';
+            SET LOCAL enable_seqscan = off;
+            SET LOCAL enable_hashjoin = off;
+            SET LOCAL enable_mergejoin = off;
+            SET LOCAL jit = off;
+            """;
+
+    /**
+     * Where to go on reading.
+     *
+     * @param topic the generation that the tables belong to
+     */
+    public record Start(VersionTopic topic, Map<Integer, Position> positions, long replayingUntil) {
+        public Position of(int partition) {
+            return positions.getOrDefault(partition, Position.start(System.currentTimeMillis(), replayingUntil));
+        }
+    }
 
     private enum Outcome {
         WRITTEN,
@@ -24,50 +45,91 @@ public final class Destination implements AutoCloseable {
 
     private final Database database;
     private final Layout layout;
-    private final HistoryTable table;
-    private final OffsetTable offsets;
+    private final VersionTopic deployed;
+    private final Books books;
     private @Nullable Connection connection;
+    private Books.@Nullable Entry started;
 
-    public Destination(Database database, Layout layout) {
+    /** The topic counts only until the database names a later one. */
+    public Destination(Database database, Layout layout, VersionTopic deployed) {
         this.database = database;
         this.layout = layout;
-        this.table = new HistoryTable(layout);
-        this.offsets = new OffsetTable(layout);
+        this.deployed = deployed;
+        this.books = new Books(layout, deployed.stream());
     }
 
-    /** Creates the table if it is missing, and says how much of each partition is in it. */
-    public Map<TopicPartition, Position> positions() throws SQLException {
+    /** Creates, adapts and fills the tables where they need it, and says how much of each partition is in them. */
+    public Start start() throws SQLException {
         try {
             Connection open = connection();
-            Sql.execute(open, "SELECT pg_advisory_xact_lock(" + SETUP_LOCK + ")");
-            if (!table.exists(open)) {
-                table.create(open);
+            books.lock(open, false);
+            Warehouse warehouse = Warehouse.inStep(open, layout, books)
+                    .filter(found -> found.entry().topic().generation() >= deployed.generation())
+                    .orElse(null);
+            boolean settingUp = warehouse == null;
+            if (warehouse == null) {
+                open.rollback();
+                Database.allowLongStatements(open);
+                Sql.execute(open, Sql.SETTINGS);
+                warehouse = new Setup(open, layout, books).resume(deployed);
             }
-            table.requireFit(open);
-            if (!offsets.isWatching(open)) {
-                offsets.startWatching(open);
-            }
-            Map<TopicPartition, Position> positions = offsets.read(open);
+            Start start = new Start(
+                    warehouse.entry().topic(),
+                    new Offsets(open, books).read(),
+                    warehouse.entry().replayingUntil());
             open.commit();
-            return positions;
+            started = warehouse.entry();
+            if (settingUp) {
+                // The next connection has its time limit again.
+                close();
+            }
+            return start;
         } catch (SQLException e) {
             close();
             throw e;
         }
     }
 
-    /** False, with nothing written, if the stored positions are not those that the batch starts from. */
+    /** False, with nothing written, if the tables or the stored positions are not as {@link #start} found them. */
     public boolean write(Batch batch) throws SQLException {
         try {
             Outcome outcome = batch.isGapless() ? attempt(batch, true) : Outcome.HINTS_WRONG;
             return (outcome == Outcome.HINTS_WRONG ? attempt(batch, false) : outcome) == Outcome.WRITTEN;
         } catch (SQLException e) {
             close();
-            if (SqlErrors.isMissingTable(e) && !tableIsWatched()) {
-                return false;
-            }
-            throw SqlErrors.isAboutARow(e) ? Refusals.explain(e, database, layout, batch) : e;
+            throw SqlErrors.isAboutARow(e) ? Refusals.explain(e, database, layout, books, batch) : e;
         }
+    }
+
+    /** Whether a rebuild has moved the tables to another topic since {@link #start}. */
+    public boolean hasMovedOn() throws SQLException {
+        try {
+            Optional<Books.Entry> entry = books.entry(connection());
+            connection().rollback();
+            return !entry.equals(Optional.ofNullable(started));
+        } catch (SQLException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Makes the sink read the topic again from its start. */
+    public void rewind() throws SQLException {
+        Connection open = connection();
+        books.lock(open, true);
+        Books.Entry entry = books.entry(open).orElse(null);
+        if (entry != null) {
+            new Offsets(open, books).clear();
+            books.save(
+                    open,
+                    new Books.Entry(
+                            entry.topic(),
+                            entry.layout(),
+                            entry.superseded(),
+                            entry.adopted(),
+                            System.currentTimeMillis() + Position.CLOCK_SKEW_MILLIS));
+        }
+        open.commit();
     }
 
     @Override
@@ -85,9 +147,10 @@ public final class Destination implements AutoCloseable {
 
     private Outcome attempt(Batch batch, boolean trustHints) throws SQLException {
         Connection open = connection();
-        table.lock(open);
-        table.requireFit(open);
-        Outcome outcome = offsets.advance(open, batch.advances()) ? writeRows(open, batch, trustHints) : Outcome.FENCED;
+        Optional<Warehouse> warehouse = lock(open).filter(found -> found.entry().equals(started));
+        Outcome outcome = warehouse.isPresent() && new Offsets(open, books).advance(batch.advances())
+                ? writeRows(open, warehouse.get(), batch, trustHints)
+                : Outcome.FENCED;
         if (outcome == Outcome.WRITTEN) {
             open.commit();
         } else {
@@ -96,29 +159,34 @@ public final class Destination implements AutoCloseable {
         return outcome;
     }
 
-    /** Rows that stop being current go first, for the sake of a unique index on current rows. */
-    private Outcome writeRows(Connection open, Batch batch, boolean trustHints) throws SQLException {
-        Batch.Writes writes = batch.writes(trustHints);
+    /** Keeps the tables from being dropped, truncated or altered until the transaction ends. */
+    private Optional<Warehouse> lock(Connection open) throws SQLException {
+        books.lock(open, false);
         try {
-            table.delete(open, writes.deletes());
-            if (!table.close(open, writes.closes())) {
-                return Outcome.HINTS_WRONG;
+            Sql.execute(
+                    open,
+                    BATCH_SETTINGS + "LOCK TABLE " + Sql.join(layout.tables(), ", ", table -> Sql.quote(table.name()))
+                            + " IN ROW EXCLUSIVE MODE");
+        } catch (SQLException e) {
+            if (SqlErrors.isMissingTable(e)) {
+                return Optional.empty();
             }
-            table.upsert(open, writes.upserts());
-            table.insert(open, writes.inserts());
-            return Outcome.WRITTEN;
+            throw e;
+        }
+        return Warehouse.inStep(open, layout, books);
+    }
+
+    private static Outcome writeRows(Connection open, Warehouse warehouse, Batch batch, boolean trustHints)
+            throws SQLException {
+        try {
+            return warehouse.write(open, batch.writes(trustHints), !batch.isGapless())
+                    ? Outcome.WRITTEN
+                    : Outcome.HINTS_WRONG;
         } catch (SQLException e) {
             if (trustHints && SqlErrors.isDuplicate(e)) {
                 return Outcome.HINTS_WRONG;
             }
             throw e;
-        }
-    }
-
-    /** Tells a dropped table of ours from a missing one that a user's trigger needs. */
-    private boolean tableIsWatched() throws SQLException {
-        try (Connection fresh = database.connect()) {
-            return offsets.isWatching(fresh);
         }
     }
 

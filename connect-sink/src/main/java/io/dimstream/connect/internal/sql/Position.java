@@ -10,8 +10,15 @@ package io.dimstream.connect.internal.sql;
  * @param convergingUntil events written up to this time may follow some that compaction removed; 0 if none can
  */
 public record Position(String generation, long offset, long sequence, long fillingSince, long convergingUntil) {
-    public static Position start(long nowMillis) {
-        return new Position("", 0, 0, nowMillis, 0);
+    /** Allows for the clocks of the application and the worker to differ. */
+    public static final long CLOCK_SKEW_MILLIS = 60_000;
+
+    public static Position start(long nowMillis, long convergingUntil) {
+        return new Position("", 0, 0, nowMillis, convergingUntil);
+    }
+
+    public Position at(long nextOffset) {
+        return new Position(generation, nextOffset, sequence, fillingSince, convergingUntil);
     }
 
     public boolean isStart() {

@@ -1,11 +1,14 @@
 package io.dimstream.connect.internal.sql;
 
 import io.dimstream.schemas.internal.layout.Layout;
+import io.dimstream.schemas.internal.layout.TableColumn;
+import io.dimstream.schemas.internal.layout.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -13,34 +16,45 @@ import org.postgresql.util.ServerErrorMessage;
 /** Finds the row behind a failed bulk write, by trying ever shorter beginnings of the batch and rolling each back. */
 final class Refusals {
     private final Connection connection;
-    private final HistoryTable table;
-    private final List<Tuple> deleted;
+    private final Layout layout;
+    private final Books books;
+    private final boolean gapless;
+    private final List<Tuple> retractions;
     private final List<Tuple> rows;
+    private final int upserted;
 
-    private Refusals(Connection connection, Layout layout, Batch batch) {
+    private Refusals(Connection connection, Layout layout, Books books, Batch batch) {
         this.connection = connection;
-        this.table = new HistoryTable(layout);
+        this.layout = layout;
+        this.books = books;
+        this.gapless = batch.isGapless();
         Batch.Writes writes = batch.writes(false);
-        this.deleted = writes.deletes();
-        this.rows = new ArrayList<>(deleted);
+        this.retractions = writes.retractions();
+        this.rows = new ArrayList<>(retractions);
         writes.upserts().stream()
-                .sorted(Comparator.comparing(row -> row.values().require(layout.isCurrentIndex())[0]))
+                .sorted(Comparator.comparing(row -> row.isTrue(layout.isCurrentIndex())))
                 .forEach(rows::add);
+        this.upserted = rows.size();
+        rows.addAll(writes.erasures());
     }
 
-    static SQLException explain(SQLException failure, Database database, Layout layout, Batch batch)
+    static SQLException explain(SQLException failure, Database database, Layout layout, Books books, Batch batch)
             throws SQLException {
         try (Connection connection = database.connect()) {
-            Refusals search = new Refusals(connection, layout, batch);
+            Refusals search = new Refusals(connection, layout, books, batch);
             int accepted = 0;
             int refused = search.rows.size();
-            SQLException cause = search.tryFirst(refused);
+            // A constraint that waits for the commit may be broken by part of a batch, so it is tried early only if it
+            // is the cause.
+            SQLException cause = search.tryFirst(refused, false);
+            boolean atCommit = cause == null;
+            cause = atCommit ? search.tryFirst(refused, true) : cause;
             if (cause == null) {
                 return failure;
             }
             while (refused - accepted > 1) {
                 int middle = (accepted + refused) / 2;
-                SQLException result = search.tryFirst(middle);
+                SQLException result = search.tryFirst(middle, atCommit);
                 if (result == null) {
                     accepted = middle;
                 } else {
@@ -50,18 +64,34 @@ final class Refusals {
             }
             return new SQLException(
                     "the row (" + layout.identify(search.rows.get(refused - 1).values()) + ") was refused"
-                            + search.columnsOf(cause) + ": " + SqlErrors.reason(cause)
+                            + search.columnsOf(cause, search.rows.get(refused - 1)) + ": " + SqlErrors.reason(cause)
                             + ". Change the table so that it takes the row, and restart the task",
                     cause.getSQLState());
         }
     }
 
-    private @Nullable SQLException tryFirst(int count) throws SQLException {
-        int deletes = Math.min(count, deleted.size());
+    private @Nullable SQLException tryFirst(int count, boolean atCommit) throws SQLException {
+        int retracted = Math.min(count, retractions.size());
+        int written = Math.min(count, upserted);
         try {
-            Sql.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
-            table.delete(connection, rows.subList(0, deletes));
-            table.upsert(connection, rows.subList(deletes, count));
+            Sql.execute(connection, Destination.BATCH_SETTINGS);
+            Optional<Warehouse> warehouse = Warehouse.inStep(connection, layout, books);
+            if (warehouse.isPresent()) {
+                warehouse
+                        .get()
+                        .write(
+                                connection,
+                                new Batch.Writes(
+                                        rows.subList(0, retracted),
+                                        List.of(),
+                                        rows.subList(retracted, written),
+                                        List.of(),
+                                        rows.subList(written, count)),
+                                !gapless);
+            }
+            if (atCommit) {
+                Sql.execute(connection, "SET CONSTRAINTS ALL IMMEDIATE");
+            }
             return null;
         } catch (SQLException e) {
             if (!SqlErrors.isAboutARow(e)) {
@@ -73,7 +103,7 @@ final class Refusals {
         }
     }
 
-    private String columnsOf(SQLException refusal) throws SQLException {
+    private String columnsOf(SQLException refusal, Tuple refused) throws SQLException {
         ServerErrorMessage server = refusal instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
         List<String> columns = List.of();
         if (server != null && server.getColumn() != null) {
@@ -85,8 +115,46 @@ final class Refusals {
                             + " WHERE conname = ? AND conrelid = to_regclass(?)",
                     row -> row.getString(1),
                     server.getConstraint(),
-                    Sql.quote(server.getTable()));
+                    Sql.quote(new TableName(server.getSchema(), server.getTable())));
+        } else {
+            columns = columnsThatCannotHold(refused);
         }
         return columns.isEmpty() ? "" : " in column " + String.join(", ", columns);
+    }
+
+    /** PostgreSQL names no column for a value that is too long, or is outside its enum or domain. */
+    private List<String> columnsThatCannotHold(Tuple refused) throws SQLException {
+        Relation row = Relation.of(layout, List.of(refused), 0, layout.columns().size());
+        List<String> columns = new ArrayList<>();
+        for (Target target : Warehouse.inStep(connection, layout, books)
+                .map(Warehouse::targets)
+                .orElse(List.of())) {
+            for (TableColumn column : target.columns) {
+                if (column.index() < layout.columns().size() && !holds(target, column, row)) {
+                    columns.add(column.name());
+                }
+            }
+        }
+        return columns.stream().distinct().toList();
+    }
+
+    private boolean holds(Target target, TableColumn column, Relation row) throws SQLException {
+        Catalog.Found found = target.catalog.column(column.name());
+        String value = "(" + target.value(column, "u") + ")";
+        String cast = value + "::" + found.type() + "::text";
+        try {
+            return Sql.test(
+                    connection,
+                    cast + " IS NOT DISTINCT FROM " + (found.category() == 'S' ? value + "::text" : cast) + " FROM "
+                            + row.sql() + " u",
+                    row.parameters().toArray());
+        } catch (SQLException e) {
+            if (!SqlErrors.isAboutARow(e)) {
+                throw e;
+            }
+            return false;
+        } finally {
+            connection.rollback();
+        }
     }
 }

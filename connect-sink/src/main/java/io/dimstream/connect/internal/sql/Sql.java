@@ -3,17 +3,33 @@ package io.dimstream.connect.internal.sql;
 import static java.util.stream.Collectors.joining;
 
 import io.dimstream.schemas.internal.layout.Column;
+import io.dimstream.schemas.internal.layout.Layout;
+import io.dimstream.schemas.internal.layout.TableColumn;
+import io.dimstream.schemas.internal.layout.TableName;
+import io.dimstream.schemas.internal.type.ColumnType;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Small helpers that keep names quoted and values bound. */
 final class Sql {
+    /** What is written must not depend on the session's zone or styles. */
+    static final String SETTINGS =
+            "SET LOCAL timezone = 'UTC'; SET LOCAL extra_float_digits = 1; SET LOCAL bytea_output = hex; ";
+
+    /** For whole tables. The check ends the statement of a client that was killed. */
+    static final String BULK_SETTINGS = SETTINGS
+            + "SET LOCAL statement_timeout = 0; SET LOCAL work_mem = '64MB'; SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL jit = off; SET LOCAL client_connection_check_interval = '1s'; ";
+
     interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
     }
@@ -24,15 +40,60 @@ final class Sql {
         return '"' + name.replace("\"", "\"\"") + '"';
     }
 
-    static String names(List<Column> columns) {
-        return each(columns, ", ", name -> name);
+    static String quote(TableName table) {
+        return (table.schema() == null ? "" : quote(table.schema()) + ".") + quote(table.name());
     }
 
-    /** Joins what the function makes of each column's quoted name. */
-    static String each(List<Column> columns, String separator, UnaryOperator<String> withName) {
-        return columns.stream()
-                .map(column -> withName.apply(quote(column.name())))
+    /** Only for what PostgreSQL cannot take as a parameter, such as the body of a function. */
+    static String literal(String text) {
+        return (text.contains("\\") ? "E'" : "'") + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+
+    static String literal(ColumnType type, byte @Nullable [] value) {
+        return (value == null ? "NULL" : literal(type.format(value))) + "::" + type.sql();
+    }
+
+    static String names(List<TableColumn> columns) {
+        return join(columns, ", ", column -> quote(column.name()));
+    }
+
+    static <T> String join(Collection<T> items, String separator, Function<T, String> each) {
+        return items.stream().map(each).collect(joining(separator));
+    }
+
+    /** Joins what the function makes of the names that the key's columns have in a relation of whole rows. */
+    static String eachKeyCell(Layout layout, String separator, UnaryOperator<String> each) {
+        return IntStream.range(1, layout.fromIndex())
+                .mapToObj(index -> each.apply("c" + index))
                 .collect(joining(separator));
+    }
+
+    static String declareCells(Layout layout, int from, int until) {
+        List<Column> columns = layout.columns();
+        return IntStream.range(from, until)
+                .mapToObj(index -> "c" + index + " " + columns.get(index).type().sql())
+                .collect(joining(", "));
+    }
+
+    /** Null counts as false. */
+    static boolean test(Connection connection, String condition, Object... parameters) throws SQLException {
+        return query(connection, "SELECT " + condition, row -> row.getBoolean(1), parameters)
+                .get(0);
+    }
+
+    /** Creates or alters. Where that is not allowed, the error has the statements for someone who is. */
+    static void define(Connection connection, List<String> statements) throws SQLException {
+        try {
+            for (String statement : statements) {
+                execute(connection, statement);
+            }
+        } catch (SQLException e) {
+            throw SqlErrors.isTransient(e)
+                    ? e
+                    : new SQLException(SqlErrors.reason(e)
+                            + ". This must be run, and `dimstream sink DEF --ddl` prints all there is:\n"
+                            + String.join(";\n", statements) + ";");
+        }
     }
 
     static String declare(Column column) {

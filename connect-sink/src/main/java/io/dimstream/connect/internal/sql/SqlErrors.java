@@ -24,7 +24,7 @@ public final class SqlErrors {
     }
 
     public static boolean isMissingTable(SQLException e) {
-        return state(e).equals("42P01");
+        return state(e).equals("42P01") || state(e).equals("3F000");
     }
 
     static boolean isDuplicate(SQLException e) {

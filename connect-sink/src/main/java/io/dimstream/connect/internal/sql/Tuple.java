@@ -47,6 +47,13 @@ public final class Tuple {
         return readValues(in, in.readShort());
     }
 
+    /** For a boolean column that is never null. */
+    boolean isTrue(int index) {
+        ByteReader in = new ByteReader(bytes);
+        in.readShort();
+        return readValues(in, index + 1).require(index)[0] != 0;
+    }
+
     public int size() {
         return bytes.length;
     }

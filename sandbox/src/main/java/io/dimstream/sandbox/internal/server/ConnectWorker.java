@@ -38,8 +38,8 @@ public final class ConnectWorker implements AutoCloseable {
 
     @Override
     public void close() {
-        // Connect's own shutdown hook may have begun to stop it already.
         connect.stop();
-        connect.awaitStop();
+        // That returns at once if Connect's own shutdown hook came first, and the broker must outlive the worker.
+        connect.herder().stop();
     }
 }

@@ -17,6 +17,10 @@ public final class ByteReader {
         return position < bytes.length;
     }
 
+    public int position() {
+        return position;
+    }
+
     public int readByte() {
         return bytes[position++] & 0xFF;
     }

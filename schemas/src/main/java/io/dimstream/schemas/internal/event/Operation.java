@@ -12,7 +12,9 @@ public enum Operation {
     /** Other columns differ too. */
     REVISE,
     /** The version is gone; its {@code to_ts} equals its {@code from_ts}. */
-    RETRACT;
+    RETRACT,
+    /** Every version of the key is gone, and must leave no trace. Only the key of the row has meaning. */
+    FORGET;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 
@@ -26,6 +28,7 @@ public enum Operation {
             case "close" -> CLOSE;
             case "revise" -> REVISE;
             case "retract" -> RETRACT;
+            case "forget" -> FORGET;
             default -> throw BadValueException.of(label, "is not an operation of a version event");
         };
     }

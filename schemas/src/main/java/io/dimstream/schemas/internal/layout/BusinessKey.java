@@ -6,6 +6,7 @@ import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.type.KeyType;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,11 @@ public final class BusinessKey implements Comparable<BusinessKey> {
             values.set(i, ((KeyType) columns.get(i).type()).readKey(in));
         }
         return values;
+    }
+
+    /** Stands for a forgotten key, which must be recognised without being kept. */
+    public String digest() {
+        return HexFormat.of().formatHex(VersionIds.sha256().digest(bytes));
     }
 
     public byte[] bytes() {

@@ -12,9 +12,12 @@ import java.util.stream.Stream;
  * {@code is_current} and the payload, in that order.
  *
  * @param payload the columns that a {@link Version} holds
+ * @param attributeColumns how many of them are attributes; {@code is_deleted} and lineage follow those
  * @param end where a current row ends
+ * @param tables at least one of them holds everything
  */
-public record Layout(String dimension, List<Column> key, List<Column> payload, long end) {
+public record Layout(
+        String dimension, List<Column> key, List<Column> payload, int attributeColumns, long end, List<Table> tables) {
     public List<Column> columns() {
         return Stream.of(
                         List.of(Column.VERSION_ID),
@@ -25,8 +28,40 @@ public record Layout(String dimension, List<Column> key, List<Column> payload, l
                 .toList();
     }
 
+    /** The table that the user thinks of first. */
     public String tableName() {
-        return dimension + "_scd2";
+        return tables.get(0).name().toString();
+    }
+
+    /** The table that the others are computed from. */
+    public Table base() {
+        return tables.stream()
+                .filter(table -> table.holdsEverything(this))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The table that facts refer to. */
+    public Table firstHistory() {
+        return tables.stream().filter(Table::holdsHistory).findFirst().orElseThrow();
+    }
+
+    public Layout withTables(List<Table> others) {
+        return new Layout(dimension, key, payload, attributeColumns, end, others);
+    }
+
+    /** Negative unless deleted periods are rows. */
+    public int isDeletedIndex() {
+        return payload.lastIndexOf(Column.IS_DELETED) == attributeColumns ? payloadIndex() + attributeColumns : -1;
+    }
+
+    /** The business key of a row that has at least the columns up to it. */
+    public BusinessKey keyOf(Values row) {
+        Values values = new Values(key.size());
+        for (int i = 0; i < key.size(); i++) {
+            values.set(i, row.get(1 + i));
+        }
+        return BusinessKey.of(key, values);
     }
 
     /** The key and {@code from_ts}. In a whole row they follow {@code version_id}. */

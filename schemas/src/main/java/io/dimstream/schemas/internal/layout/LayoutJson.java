@@ -18,6 +18,8 @@ public final class LayoutJson {
         ObjectNode json = Json.MAPPER.createObjectNode().put("dimension", layout.dimension());
         writeColumns(layout.key(), json.putObject("key"));
         writeColumns(layout.payload(), json.putObject("columns"));
+        json.put("attributes", layout.attributeColumns());
+        json.set("tables", Json.MAPPER.valueToTree(layout.tables()));
         // Connect would take "${...}" in a name for a reference to a config provider.
         return json.put("end", Micros.format(layout.end())).toString().replace("$", "\\u0024");
     }
@@ -31,11 +33,20 @@ public final class LayoutJson {
                 || !key.stream().allMatch(column -> column.type() instanceof KeyType)) {
             throw new BadValueException("lacks the dimension's name or a usable key");
         }
-        return new Layout(
+        Layout layout = new Layout(
                 json.path("dimension").asText(),
                 key,
                 readColumns(json.path("columns")),
-                Micros.parse(json.path("end").asText()));
+                json.path("attributes").asInt(),
+                Micros.parse(json.path("end").asText()),
+                json.path("tables")
+                        .valueStream()
+                        .map(table -> Json.bind(table, Table.class))
+                        .toList());
+        if (layout.tables().stream().noneMatch(table -> table.holdsEverything(layout))) {
+            throw new BadValueException("lacks a history table");
+        }
+        return layout;
     }
 
     private static void writeColumns(List<Column> columns, ObjectNode json) {

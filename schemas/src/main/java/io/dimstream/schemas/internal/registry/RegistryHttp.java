@@ -75,7 +75,7 @@ final class RegistryHttp {
         RegistryException outage = null;
         for (String address : addresses) {
             try {
-                return interpret(address, send(address, path, body));
+                return interpret(address, path, send(address, path, body));
             } catch (RegistryException e) {
                 if (e.kind() != RegistryException.Kind.OUTAGE) {
                     throw e;
@@ -114,7 +114,7 @@ final class RegistryHttp {
         }
     }
 
-    private static Optional<JsonNode> interpret(String address, HttpResponse<String> response) {
+    private static Optional<JsonNode> interpret(String address, String path, HttpResponse<String> response) {
         int status = response.statusCode();
         if (status == 401 || status == 403) {
             throw failure(
@@ -133,7 +133,9 @@ final class RegistryHttp {
         if (status == 200 && answer.isContainerNode()) {
             return Optional.of(answer);
         }
-        if (status == 404 && NOT_FOUND.contains(answer.path("error_code").asInt())) {
+        // A registry that has no GUIDs knows none of them.
+        if (status == 404
+                && (NOT_FOUND.contains(answer.path("error_code").asInt()) || path.startsWith("/schemas/guids/"))) {
             return Optional.empty();
         }
         throw failure(

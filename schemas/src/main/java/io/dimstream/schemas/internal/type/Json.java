@@ -43,6 +43,15 @@ public final class Json {
         }
     }
 
+    /** One of our own records, from the JSON that the mapper made of it. */
+    public static <T> T bind(JsonNode json, Class<T> type) {
+        try {
+            return MAPPER.treeToValue(json, type);
+        } catch (JsonProcessingException e) {
+            throw new BadValueException("was not written by this version of Dimstream, or an earlier one");
+        }
+    }
+
     private static JsonNode present(JsonNode node) {
         if (node.isMissingNode()) {
             throw new BadValueException("is not valid JSON: it is empty");

@@ -56,7 +56,8 @@ public record TextType() implements KeyType {
                         text, "holds a NUL character, which PostgreSQL cannot store; remove it at the source");
             }
             if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
-                throw BadValueException.of(text, "holds half of a Unicode surrogate pair; mend it at the source");
+                throw BadValueException.of(
+                        text, "holds bytes that are not UTF-8, or half of a surrogate pair; mend it at the source");
             }
             i += Character.charCount(c);
         }

@@ -5,18 +5,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.LayoutJson;
+import io.dimstream.schemas.internal.layout.Table;
+import io.dimstream.schemas.internal.layout.TableName;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.layout.Version;
 import io.dimstream.schemas.internal.type.ColumnTypes;
+import io.dimstream.schemas.internal.type.IntegerType;
 import io.dimstream.schemas.internal.type.Micros;
+import io.dimstream.schemas.internal.type.NumericType;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class JsonEventTest {
-    private static final Layout LAYOUT = LayoutJson.read("""
-            {"dimension": "d", "key": {"id": "int"}, "columns": {"say \\"hi\\"": "text", "price": "numeric"},
-             "end": "9999-12-31T23:59:59Z"}""");
+    private static final Layout LAYOUT = new Layout(
+            "d",
+            List.of(new Column("id", new IntegerType(false))),
+            List.of(new Column("say \"hi\"", ColumnTypes.TEXT), new Column("price", new NumericType(0, 0))),
+            2,
+            Micros.parse("9999-12-31T23:59:59Z"),
+            List.of(Table.plain(new TableName("dw", "t"))));
 
     private static VersionEvent event() {
         Values key = new Values(1);
@@ -46,7 +56,8 @@ class JsonEventTest {
 
     @Test
     void aColumnThatTheLayoutLacksIsNeverDropped() {
-        Layout narrower = new Layout("d", LAYOUT.key(), LAYOUT.payload().subList(0, 1), LAYOUT.end());
+        Layout narrower =
+                new Layout("d", LAYOUT.key(), LAYOUT.payload().subList(0, 1), 1, LAYOUT.end(), LAYOUT.tables());
         byte[] json = new JsonEventWriter(LAYOUT).value(event());
         assertThatThrownBy(() -> new JsonEventReader(narrower).read(json)).hasMessageContaining("\"price\"");
     }

@@ -24,6 +24,7 @@ import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericFixed;
 import org.apache.avro.generic.IndexedRecord;
+import org.apache.avro.util.Utf8;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -108,6 +109,12 @@ final class AvroTrees {
         }
         if (datum instanceof GenericFixed fixed) {
             return NODES.binaryNode(fixed.bytes());
+        }
+        if (datum instanceof Utf8 text
+                && text.toString().indexOf('\ufffd') >= 0
+                && !text.equals(new Utf8(text.toString()))) {
+            // No column takes half of a surrogate pair, so the record is rejected if this field is read.
+            return NODES.textNode(text.toString().replace('\ufffd', Character.MIN_LOW_SURROGATE));
         }
         return datum instanceof Boolean flag ? NODES.booleanNode(flag) : NODES.textNode(datum.toString());
     }

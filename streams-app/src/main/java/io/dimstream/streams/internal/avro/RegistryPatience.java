@@ -3,6 +3,7 @@ package io.dimstream.streams.internal.avro;
 import io.dimstream.schemas.internal.registry.RegistryException;
 import java.util.function.Supplier;
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,7 +15,14 @@ public final class RegistryPatience {
 
     private RegistryPatience() {}
 
-    public static <T> T await(Supplier<T> work) {
+    public static void awaitDone(Runnable work) {
+        await(() -> {
+            work.run();
+            return work;
+        });
+    }
+
+    public static <T extends @Nullable Object> T await(Supplier<T> work) {
         for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
             try {
                 return work.get();

@@ -7,6 +7,8 @@ import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.FieldPath;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +70,18 @@ public final class DebeziumRecord implements Fields {
         return !isTruncate() && !op.equals("m");
     }
 
+    /** The row's own values, without those that flattening adds. */
+    Stream<JsonNode> values() {
+        return row.object()
+                .propertyStream()
+                .filter(field -> !flattened || !field.getKey().startsWith("__"))
+                .map(Map.Entry::getValue);
+    }
+
+    public boolean isFlattened() {
+        return flattened;
+    }
+
     boolean isSnapshot() {
         return op.equals("r");
     }
@@ -97,13 +111,13 @@ public final class DebeziumRecord implements Fields {
         if (source("commit_ts_ms").asLong() > 0) {
             return millis(source("commit_ts_ms"));
         }
-        if (source("ts_us").isIntegralNumber()) {
-            return source("ts_us").longValue();
+        if (isCount(source("ts_us"))) {
+            return source("ts_us").asLong();
         }
-        if (source("ts_ns").isIntegralNumber()) {
-            return Math.floorDiv(source("ts_ns").longValue(), 1000);
+        if (isCount(source("ts_ns"))) {
+            return Math.floorDiv(source("ts_ns").asLong(), 1000);
         }
-        if (source("ts_ms").isIntegralNumber()) {
+        if (isCount(source("ts_ms"))) {
             return millis(source("ts_ms"));
         }
         throw new RejectedException(
@@ -141,6 +155,10 @@ public final class DebeziumRecord implements Fields {
         // A bare ts field is the envelope's: when the connector saw the change.
         JsonNode named = whole.object().path("__source_" + name);
         return named.isMissingNode() && !name.startsWith("ts_") ? whole.object().path("__" + name) : named;
+    }
+
+    private static boolean isCount(JsonNode value) {
+        return value.isNumber() || value.asText().matches("-?\\d{1,19}");
     }
 
     private static long millis(JsonNode count) {

@@ -13,8 +13,12 @@ import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.ColumnType;
 import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.Field;
 import io.dimstream.streams.internal.definition.FieldPath;
 import io.dimstream.streams.internal.definition.Source;
+import io.dimstream.streams.internal.definition.ValueFormat;
+import io.dimstream.streams.internal.text.NumberSpellings;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +41,17 @@ public final class KeyReader {
         return requireNonNull(businessKey(fields, false));
     }
 
+    /** One column's value, as a person types it. */
+    public static byte[] part(Column column, String text) {
+        FieldPath path = FieldPath.of(column.name());
+        byte[] value = new ValueReader(new Field(path, column.type(), ValueFormat.USUAL), ZoneOffset.UTC)
+                .read(TextNode.valueOf(text), other -> null);
+        if (value == null) {
+            throw new RejectedException(path, "is blank; give it a value");
+        }
+        return value;
+    }
+
     /** Null if part of it is null. */
     @Nullable
     BusinessKey optionalBusinessKey(Fields fields) {
@@ -54,7 +69,7 @@ public final class KeyReader {
                         (node == null ? "is absent" : "is null")
                                 + ", and it is part of the row_key; name the fields of the row's primary key");
             }
-            out.writeSized((node.isContainerNode() ? node.toString() : node.asText()).getBytes(UTF_8));
+            out.writeSized(rowKeyText(node).getBytes(UTF_8));
         }
         return limited(new BusinessKey(out.toByteArray()), source.rowKey().get(0));
     }
@@ -80,9 +95,7 @@ public final class KeyReader {
         ObjectNode json = Json.MAPPER.createObjectNode();
         if (!source.rowKey().isEmpty()) {
             rowKey(fields);
-            source.rowKey()
-                    .forEach(path -> json.put(
-                            path.name(), requireNonNull(fields.get(path)).asText()));
+            source.rowKey().forEach(path -> json.put(path.name(), rowKeyText(requireNonNull(fields.get(path)))));
             return json.toString().getBytes(UTF_8);
         }
         Values values = businessKey(fields).values(columns);
@@ -94,6 +107,12 @@ public final class KeyReader {
                     type.isJsonLiteral(values.require(i)) ? Json.parse(text) : TextNode.valueOf(text));
         }
         return json.toString().getBytes(UTF_8);
+    }
+
+    /** Spaces around a number mean nothing. */
+    private static String rowKeyText(JsonNode node) {
+        String text = node.isContainerNode() ? node.toString() : node.asText();
+        return text.length() != text.strip().length() && NumberSpellings.isNumber(text.strip()) ? text.strip() : text;
     }
 
     private @Nullable JsonNode byOtherName(JsonFields recordKey, FieldPath path) {

@@ -118,11 +118,11 @@ public final class SourceDecoder {
 
     private @Nullable Decoded decodeDelete(
             Fields fields, Supplier<Optional<JsonNode>> recordKey, Origin origin, boolean rowIsGone) {
-        Fields known = rowIsGone ? orFromKey(fields, recordKey) : fields;
+        Fields known = rowIsGone ? new DeletedRow((DebeziumRecord) fields, recordKey, source) : fields;
         if (source.rowKey().isEmpty()) {
             Condition where = source.where();
             if (where != null && !matches(where, known)) {
-                if (rowIsGone && attributes.stream().allMatch(attribute -> lacks(fields.get(attribute.path())))) {
+                if (rowIsGone && attributes.stream().allMatch(attribute -> lacks(known.get(attribute.path())))) {
                     where.tests().forEach(test -> requireShown(known, test.field()));
                 }
                 return null;
@@ -138,27 +138,6 @@ public final class SourceDecoder {
         BusinessKey row = source.rowKey().isEmpty() ? null : keys.rowKey(fields);
         Change delete = new Change.Delete(source.index(), place.order(), row, place.capture());
         return row == null ? new Decoded.Keyed(keys.businessKey(fields), delete) : new Decoded.OfRow(null, delete);
-    }
-
-    private static Fields orFromKey(Fields before, Supplier<Optional<JsonNode>> recordKey) {
-        return new Fields() {
-            @Override
-            public @Nullable JsonNode get(FieldPath path) {
-                JsonNode shown = before.get(path);
-                return lacks(shown)
-                        ? recordKey
-                                .get()
-                                .filter(JsonNode::isObject)
-                                .map(key -> new JsonFields(key, null).get(path))
-                                .orElse(shown)
-                        : shown;
-            }
-
-            @Override
-            public boolean mayHoldUnscaledDecimals() {
-                return before.mayHoldUnscaledDecimals();
-            }
-        };
     }
 
     private static void requireShown(Fields before, FieldPath path) {
@@ -205,9 +184,7 @@ public final class SourceDecoder {
     private static boolean matches(Condition condition, Fields fields) {
         for (Condition.FieldTest test : condition.tests()) {
             JsonNode node = fields.get(test.field());
-            boolean passes = (node == null || node.isNull())
-                    ? test.orNull()
-                    : test.values().contains(node.asText());
+            boolean passes = (node == null || node.isNull()) ? test.orNull() : test.accepts(node.asText());
             if (!passes) {
                 return false;
             }

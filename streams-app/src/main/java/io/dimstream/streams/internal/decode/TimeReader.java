@@ -118,7 +118,9 @@ final class TimeReader {
 
     private BadValueException noUnit(String text) {
         return BadValueException.of(
-                text, "is a number with no unit; set " + setting + " to epoch_s, epoch_ms, epoch_us or epoch_ns");
+                text,
+                "is a number with no unit; set " + setting
+                        + " to epoch_s, epoch_ms, epoch_us or epoch_ns, or for a date to epoch_days");
     }
 
     private boolean isCount(String text) {

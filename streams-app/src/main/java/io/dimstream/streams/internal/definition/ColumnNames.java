@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 
 /** Hands out the table's column names, and reports those that PostgreSQL would cut short or find twice. */
 final class ColumnNames {
+    static final List<String> SYSTEM_COLUMNS = List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
     private final Map<String, Integer> lines = new HashMap<>();
     private final Set<String> reserved = new HashSet<>(VersionEvent.FIELDS);
 
@@ -23,8 +25,7 @@ final class ColumnNames {
         Stream.of(Column.VERSION_ID, Column.FROM_TS, Column.TO_TS, Column.IS_CURRENT)
                 .forEach(column -> reserved.add(column.name()));
         new Rules(List.of(), options).columns().forEach(column -> reserved.add(column.name()));
-        // PostgreSQL's system columns.
-        reserved.addAll(List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"));
+        reserved.addAll(SYSTEM_COLUMNS);
     }
 
     String claim(String written, Setting place) {

@@ -1,5 +1,6 @@
 package io.dimstream.streams.internal.definition;
 
+import io.dimstream.schemas.internal.layout.Facts;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.streams.internal.rules.Rules;
 import java.time.Duration;
@@ -18,7 +19,8 @@ public record Definition(
         List<Source> sources,
         Rules rules,
         @Nullable Duration maxFuture,
-        boolean coPartitioned) {
+        boolean coPartitioned,
+        List<Facts> facts) {
     public String name() {
         return layout.dimension();
     }
@@ -53,6 +55,7 @@ public record Definition(
 
     /** The same dimension, from topics that hold JSON. */
     public Definition withJsonSources() {
-        return new Definition(layout, sources.stream().map(Source::asJson).toList(), rules, maxFuture, coPartitioned);
+        return new Definition(
+                layout, sources.stream().map(Source::asJson).toList(), rules, maxFuture, coPartitioned, facts);
     }
 }

@@ -1,6 +1,7 @@
 package io.dimstream.streams.internal.definition;
 
 import io.dimstream.schemas.internal.layout.Column;
+import io.dimstream.schemas.internal.layout.Facts;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.type.BadValueException;
 import io.dimstream.schemas.internal.type.ColumnType;
@@ -13,8 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Reads a definition file. Throws {@link InvalidDefinitionException} with every mistake that it finds. */
 public final class DefinitionReader {
@@ -60,21 +61,27 @@ public final class DefinitionReader {
                     .orElseThrow()
                     .reject("cannot be true with a row_key, as rows move between partitions; remove one of the two");
         }
-        Stream.of("tables", "facts").forEach(other -> root.optional(other).ifPresent(Setting::rejectAsUnsupported));
+        Optional<Setting> tables = root.optional("tables");
+        Optional<Setting> facts = root.optional("facts");
         root.finish();
 
         Rules rules = new Rules(sources.stream().map(Source::rules).toList(), history.options());
-        Layout layout = new Layout(
+        Layout columns = new Layout(
                 name,
                 key.stream().map(SourceReader.KeyColumn::column).toList(),
                 rules.columns(),
-                history.options().end());
+                rules.attributeColumns(),
+                history.options().end(),
+                List.of());
+        Layout layout = columns.withTables(new TablesReader(columns, history.options()).read(tables));
+        List<Facts> declaredFacts =
+                facts.map(setting -> FactsReader.read(setting, layout)).orElse(List.of());
         if (layout.columns().size() > MAX_COLUMNS) {
             whole.reject("has " + layout.columns().size() + " columns, and the limit is " + MAX_COLUMNS
                     + "; gather some in a jsonb attribute");
         }
         mistakes.throwIfAny();
-        return new Definition(layout, sources, rules, history.maxFuture(), coPartitioned);
+        return new Definition(layout, sources, rules, history.maxFuture(), coPartitioned, declaredFacts);
     }
 
     private static String name(String text) {

@@ -4,6 +4,7 @@ import io.dimstream.schemas.internal.type.BadValueException;
 import io.dimstream.streams.internal.text.Nearest;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -53,10 +54,20 @@ final class Section {
         return optional(key).flatMap(setting -> setting.oneOf(choices)).orElse(choices[0]);
     }
 
+    /** The choices are the constants in lower case. */
+    <E extends Enum<E>> E choice(String key, Class<E> choices) {
+        String[] names = EnumSet.allOf(choices).stream()
+                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
+                .toArray(String[]::new);
+        return Enum.valueOf(choices, choice(key, names).toUpperCase(Locale.ROOT));
+    }
+
     /** Reports the keys that nobody asked for, and the missing ones that are not among them, misspelt. */
     void finish() {
-        known.forEach(given::remove);
         for (Setting unknown : given.values()) {
+            if (known.contains(unknown.name().toLowerCase(Locale.ROOT))) {
+                continue;
+            }
             String nearest = Collections.min(known, Nearest.by(unknown.name()));
             missingWithExamples.remove(nearest);
             whole.mistakes()

@@ -112,7 +112,8 @@ record Setting(String name, int line, Node node, Mistakes mistakes) {
         return entries();
     }
 
-    void rejectAsUnsupported() {
-        reject("is not supported by this version of Dimstream; remove it");
+    /** The items of a list that may be empty. */
+    List<Setting> anyItems() {
+        return isNull() || (node instanceof SequenceNode list && list.getValue().isEmpty()) ? List.of() : items();
     }
 }

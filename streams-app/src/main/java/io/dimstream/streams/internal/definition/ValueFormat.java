@@ -6,6 +6,7 @@ import io.dimstream.schemas.internal.type.ColumnType;
 import io.dimstream.schemas.internal.type.DateType;
 import io.dimstream.schemas.internal.type.DoubleType;
 import io.dimstream.schemas.internal.type.IntegerType;
+import io.dimstream.schemas.internal.type.Micros;
 import io.dimstream.schemas.internal.type.NumericType;
 import io.dimstream.schemas.internal.type.TimeType;
 import io.dimstream.schemas.internal.type.TimestampType;
@@ -44,6 +45,7 @@ public sealed interface ValueFormat {
         if (scalar instanceof DateType || scalar instanceof TimeType || scalar instanceof TimestampType) {
             return switch (name.toLowerCase(Locale.ROOT)) {
                 case "iso" -> USUAL;
+                case "epoch_days" -> new Epoch(1000 * Micros.PER_DAY);
                 case "epoch_s" -> new Epoch(1_000_000_000);
                 case "epoch_ms" -> Epoch.MILLISECONDS;
                 case "epoch_us" -> new Epoch(1000);
@@ -100,6 +102,6 @@ public sealed interface ValueFormat {
     private static BadValueException notAPattern(String pattern) {
         return BadValueException.of(
                 pattern,
-                "is not a time format; use iso, epoch_s, epoch_ms, epoch_us, epoch_ns or a java.time pattern such as dd/MM/yyyy HH:mm:ss");
+                "is not a time format; use iso, epoch_days, epoch_s, epoch_ms, epoch_us, epoch_ns or a java.time pattern such as dd/MM/yyyy HH:mm:ss");
     }
 }

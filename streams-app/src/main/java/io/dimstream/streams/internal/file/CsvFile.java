@@ -39,6 +39,11 @@ final class CsvFile implements RecordFile {
     }
 
     @Override
+    public boolean namesItsFields() {
+        return true;
+    }
+
+    @Override
     public List<String> warnings() {
         return header.warnings();
     }

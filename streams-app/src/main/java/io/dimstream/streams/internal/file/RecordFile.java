@@ -27,6 +27,11 @@ public interface RecordFile {
         return List.of();
     }
 
+    /** Whether {@link #warnings} tell of the fields that the file lacks. */
+    default boolean namesItsFields() {
+        return false;
+    }
+
     /** Reads the stream once, so that it may be a pipe. The caller closes it. The first reader is the source that the file is for. */
     static RecordFile open(Path file, InputStream stream, List<Source> readers) throws IOException {
         Source source = readers.get(0);

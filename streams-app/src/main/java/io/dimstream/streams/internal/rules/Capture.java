@@ -28,7 +28,7 @@ public record Capture(Kind kind, long at, Sequence position) {
         }
     }
 
-    boolean isSnapshot() {
+    public boolean isSnapshot() {
         return kind == Kind.SNAPSHOT || kind == Kind.DATED_SNAPSHOT;
     }
 

@@ -71,4 +71,29 @@ public sealed interface Change {
             return new Delete(source, other, row, capture);
         }
     }
+
+    /** Cancels the source's changes of this instant, except those that an operator adds later. */
+    record Withdrawal(int source, Order order) implements Change {
+        @Override
+        public @Nullable BusinessKey row() {
+            return null;
+        }
+
+        @Override
+        public @Nullable Capture capture() {
+            return null;
+        }
+
+        @Override
+        public Withdrawal at(Order other) {
+            return new Withdrawal(source, other);
+        }
+
+        public boolean cancels(Change change) {
+            return change.source() == source
+                    && change.order().instant() == order.instant()
+                    && (change.order().partition() != Order.CORRECTED
+                            || change.order().offset() < order.offset());
+        }
+    }
 }

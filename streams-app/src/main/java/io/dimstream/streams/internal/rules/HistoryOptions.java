@@ -11,7 +11,7 @@ public record HistoryOptions(
         long end) {
 
     /** Rounds down to the grain, but never to before the start of history. */
-    long round(long instant) {
+    public long round(long instant) {
         return Math.max(start, instant - Math.floorMod(instant, grain));
     }
 }

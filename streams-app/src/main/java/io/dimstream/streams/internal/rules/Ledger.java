@@ -107,7 +107,8 @@ final class Ledger {
             lastDelete = change.order();
             return change;
         }
-        if (capture.kind() == Capture.Kind.CREATE) {
+        // An update follows a delete where that was only a flag in the row.
+        if (capture.kind() == Capture.Kind.CREATE || change.row() == null) {
             floor = lastDelete;
         }
         return change.at(capture.notBefore(floor, change.order()));

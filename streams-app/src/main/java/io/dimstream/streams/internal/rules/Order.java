@@ -6,6 +6,19 @@ import org.jspecify.annotations.Nullable;
 
 /** A change's place among those of its key and source: by instant, then sequence, then position in the topic. */
 public record Order(long instant, Sequence sequence, int partition, long offset) implements Comparable<Order> {
+    /** The partition of a change that an operator added. Its offset is when that was done. */
+    public static final int CORRECTED = Integer.MAX_VALUE;
+
+    /** The partition of a change that stands for a row of an adopted table. Its offset is from its instant to the cut-off. */
+    public static final int ADOPTED = Integer.MAX_VALUE - 1;
+
+    /** A source's second topic numbers its partitions from here, and so on, so that a position never means two records. */
+    public static final int PARTITIONS_PER_TOPIC = 1_000_000;
+
+    public boolean isFromATopic() {
+        return partition < ADOPTED;
+    }
+
     @Override
     public int compareTo(Order other) {
         if (instant != other.instant) {

@@ -3,10 +3,12 @@ package io.dimstream.streams.internal.rules;
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.layout.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +34,34 @@ public final class RowTrack {
             lastLogged = logged.at();
         }
         return effects;
+    }
+
+    /** A row's changes with nothing left of its time under forgotten keys, but the values that it took along from there. */
+    public static List<Decoded.OfRow> scrub(
+            SourceRules source, List<Decoded.OfRow> changes, Predicate<BusinessKey> forgotten) {
+        List<Decoded.OfRow> scrubbed = new ArrayList<>();
+        Change.Upsert known = null;
+        for (LogOrder.Logged<Decoded.OfRow> logged : LogOrder.sort(changes, Decoded.OfRow::change)) {
+            BusinessKey key = logged.item().key();
+            if (!(logged.item().change() instanceof Change.Upsert upsert)) {
+                known = source.partial() ? null : known;
+                scrubbed.add(logged.item());
+                continue;
+            }
+            known = upsert.after(known);
+            scrubbed.add(
+                    key != null && forgotten.test(key)
+                            ? new Decoded.OfRow(
+                                    null,
+                                    new Change.Upsert(
+                                            upsert.source(),
+                                            upsert.order(),
+                                            upsert.row(),
+                                            upsert.capture(),
+                                            new Values(upsert.values().size())))
+                            : new Decoded.OfRow(key, known));
+        }
+        return scrubbed;
     }
 
     /** False for a change that only {@link #fold} can place. */

@@ -60,6 +60,11 @@ public final class Rules {
         return sources;
     }
 
+    /** Whether a change can alter rows that ended before its instant. */
+    public boolean sharesValues() {
+        return sharesValues;
+    }
+
     public HistoryOptions options() {
         return options;
     }
@@ -67,6 +72,11 @@ public final class Rules {
     /** The columns of a {@link Version}. */
     public List<Column> columns() {
         return Collections.unmodifiableList(columns);
+    }
+
+    /** How many of the columns are attributes. */
+    public int attributeColumns() {
+        return slotsByColumn.length;
     }
 
     int width() {

@@ -72,6 +72,15 @@ final class SourceState {
         }
     }
 
+    boolean isAtAdoptedBoundary() {
+        for (long rest = changed; rest != 0; rest &= rest - 1) {
+            if (lastOrders[Long.numberOfTrailingZeros(rest)].partition() == Order.ADOPTED) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     boolean entityExists() {
         return live != 0 && (live & rules.requiredSources) == rules.requiredSources;
     }

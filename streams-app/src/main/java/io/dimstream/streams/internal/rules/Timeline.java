@@ -23,6 +23,7 @@ public final class Timeline {
     final @Nullable Ledger[] ledgers;
 
     Tail settled;
+    Exclusions exclusions = Exclusions.NONE;
 
     public Timeline(Rules rules) {
         this.rules = rules;
@@ -64,7 +65,15 @@ public final class Timeline {
         return new Folded(rows, timeline);
     }
 
+    /** The changes that count, with their final instants and in the order in which they apply. */
+    public static List<Change> counting(Rules rules, List<Change> changes) {
+        return new Timeline(rules).inOrder(changes);
+    }
+
     public Appended append(Change arrived) {
+        if (exclusions.mayConcern(arrived)) {
+            return new Appended.NeedsFold(true);
+        }
         Change change = arrived;
         if (Ledger.isNeededFor(arrived)) {
             Ledger ledger = ledger(arrived.source());
@@ -97,7 +106,8 @@ public final class Timeline {
     private List<Change> inOrder(List<Change> changes) {
         List<Change> sorted = new ArrayList<>(changes.size());
         Map<Integer, List<Change>> toReconcile = new HashMap<>();
-        for (Change change : changes) {
+        exclusions = Exclusions.among(changes);
+        for (Change change : exclusions.withoutWithdrawn(changes)) {
             (Ledger.isNeededFor(change)
                             ? toReconcile.computeIfAbsent(change.source(), source -> new ArrayList<>())
                             : sorted)
@@ -105,6 +115,7 @@ public final class Timeline {
         }
         toReconcile.forEach((source, own) ->
                 sorted.addAll(ledger(source).reconcile(own, rules.sources().get(source))));
+        exclusions.removeSuperseded(sorted);
         sorted.sort(Change.IN_ORDER);
         return sorted;
     }

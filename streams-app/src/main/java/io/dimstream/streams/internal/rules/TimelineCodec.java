@@ -30,7 +30,7 @@ public final class TimelineCodec {
         }
 
         writeLedgers(timeline, out);
-
+        timeline.exclusions.write(out);
         Tail tail = timeline.settled;
         out.writeVarLong(tail.rows());
         Version last = tail.last();
@@ -67,7 +67,7 @@ public final class TimelineCodec {
         }
 
         readLedgers(timeline, in);
-
+        timeline.exclusions = Exclusions.read(in);
         int rows = in.readVarInt();
         if (rows == 0) {
             return timeline;

@@ -42,7 +42,11 @@ final class Versioning {
     private Tail next() {
         Version last = before.last();
         if (state.entityExists()) {
-            if (last == null || !before.exists() || !options.collapse() || trackedValueDiffers(last)) {
+            if (last == null
+                    || !before.exists()
+                    || !options.collapse()
+                    || state.isAtAdoptedBoundary()
+                    || trackedValueDiffers(last)) {
                 return start(newVersion(last));
             }
             return extend(last, withUntrackedValues(last));

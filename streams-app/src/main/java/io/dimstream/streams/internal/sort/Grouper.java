@@ -15,13 +15,13 @@ import java.util.Map;
 import java.util.PriorityQueue;
 
 /** Gathers bytes by key, in memory or through disk, and gives each key's bytes in order of key. */
-final class Grouper implements Closeable {
+public final class Grouper implements Closeable {
     /** The map's entry, the key and the buffer, apart from their bytes. */
     private static final int OVERHEAD_PER_KEY = 128;
 
     private static final ByteWriter NOTHING = new ByteWriter(0);
 
-    interface GroupAction {
+    public interface GroupAction {
         /** The parts are in no particular order. */
         void accept(BusinessKey key, List<ByteReader> parts) throws IOException;
     }
@@ -33,11 +33,11 @@ final class Grouper implements Closeable {
     private Map<BusinessKey, ByteWriter> held = new HashMap<>();
     private long heldBytes;
 
-    Grouper(long memoryBudget) {
+    public Grouper(long memoryBudget) {
         this.memoryBudget = memoryBudget;
     }
 
-    void add(BusinessKey key, ByteWriter bytes) throws IOException {
+    public void add(BusinessKey key, ByteWriter bytes) throws IOException {
         ByteWriter group = held.get(key);
         if (group == null) {
             group = new ByteWriter(0);
@@ -53,7 +53,7 @@ final class Grouper implements Closeable {
     }
 
     /** Call it once. */
-    void forEachGroup(GroupAction action) throws IOException {
+    public void forEachGroup(GroupAction action) throws IOException {
         PriorityQueue<Front> fronts =
                 new PriorityQueue<>(Comparator.comparing(front -> front.entry().key()));
         List<Run> advancing = new ArrayList<>(spilled);

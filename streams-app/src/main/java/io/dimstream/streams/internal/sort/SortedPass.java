@@ -6,6 +6,7 @@ import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.rules.Attribute;
+import io.dimstream.streams.internal.rules.Change;
 import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.rules.RowTrack;
 import io.dimstream.streams.internal.rules.SourceRules;
@@ -19,12 +20,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The plain reading of the rules: gather each key's changes, then fold one key at a time. The changes of rows with a
  * key of their own are first gathered and followed row by row.
  */
 public final class SortedPass implements Closeable {
+    /** Hears what the pass makes of each group of changes. */
+    public interface Listener {
+        void key(BusinessKey key, List<Change> changes, Timeline.Folded history);
+
+        /** For a source with a {@code row_key}. */
+        default void row(BusinessKey row, List<Decoded.OfRow> changes, RowTrack track) {}
+    }
+
     private final Definition definition;
     private final ChangeCodec codec;
     private final Grouper byRow;
@@ -50,20 +60,36 @@ public final class SortedPass implements Closeable {
         (decoded instanceof Decoded.Keyed ? byKey : byRow).add(codec.groupOf(decoded), encoded);
     }
 
-    /** Gives every whole row, in order of key and {@code from_ts}. Call it once. */
+    /** Gives every whole row, in order of key and {@code from_ts}. Call it, or {@link #run}, once. */
     public void forEachRow(Consumer<Values> action) throws IOException {
+        run(
+                key -> false,
+                (key, changes, history) -> history.rows()
+                        .forEach(version -> action.accept(definition.layout().row(key, version))));
+    }
+
+    /** Gives each row of a source, and then each key in order, leaving out what is forgotten. */
+    public void run(Predicate<BusinessKey> forgotten, Listener listener) throws IOException {
         byRow.forEachGroup((row, parts) -> {
             List<Decoded.OfRow> changes = readAll(parts, codec::readOfRow);
             SourceRules source =
                     definition.rules().sources().get(changes.get(0).change().source());
-            for (Decoded.Keyed effect : new RowTrack(source).fold(changes)) {
+            if (changes.stream().map(Decoded.OfRow::key).anyMatch(key -> key != null && forgotten.test(key))) {
+                changes = RowTrack.scrub(source, changes, forgotten);
+            }
+            RowTrack track = new RowTrack(source);
+            for (Decoded.Keyed effect : track.fold(changes)) {
                 add(effect);
             }
+            listener.row(row, changes, track);
         });
         byKey.forEachGroup((key, parts) -> {
-            Timeline.Folded history = Timeline.fold(definition.rules(), readAll(parts, codec::read));
-            history.timeline().unknownValue().ifPresent(attribute -> unknownValues.putIfAbsent(attribute, key));
-            history.rows().forEach(version -> action.accept(definition.layout().row(key, version)));
+            if (!forgotten.test(key)) {
+                List<Change> changes = readAll(parts, codec::read);
+                Timeline.Folded history = Timeline.fold(definition.rules(), changes);
+                history.timeline().unknownValue().ifPresent(attribute -> unknownValues.putIfAbsent(attribute, key));
+                listener.key(key, changes, history);
+            }
         });
     }
 

@@ -25,6 +25,7 @@ final class SpilledRun implements Run, Closeable {
         in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(file), BUFFER_BYTES));
     }
 
+    @SuppressWarnings("UnusedException") // The user sees the message of the innermost cause.
     static SpilledRun of(Run run) throws IOException {
         FileChannel file = FileChannel.open(
                 Files.createTempFile("dimstream-", ".run"),
@@ -43,7 +44,8 @@ final class SpilledRun implements Run, Closeable {
             return new SpilledRun(file.position(0));
         } catch (IOException e) {
             file.close();
-            throw e;
+            throw new IOException("cannot sort in " + System.getProperty("java.io.tmpdir") + ": " + e.getMessage()
+                    + "; make room there, or set TMPDIR");
         }
     }
 

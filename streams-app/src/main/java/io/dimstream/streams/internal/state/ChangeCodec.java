@@ -26,6 +26,7 @@ public final class ChangeCodec {
     private static final int DELETE = 1;
     private static final int HAS_ROW = 2;
     private static final int HAS_CAPTURE = 4;
+    private static final int WITHDRAWAL = 8;
 
     private static final int NULL = 0;
     private static final int UNCHANGED = 1;
@@ -35,8 +36,12 @@ public final class ChangeCodec {
     private final int[][] attributesByName;
 
     public ChangeCodec(Rules rules) {
-        sourceIds = rules.sources().stream().mapToInt(SourceRules::id).toArray();
-        attributesByName = rules.sources().stream().map(ChangeCodec::byName).toArray(int[][]::new);
+        this(rules.sources());
+    }
+
+    public ChangeCodec(List<SourceRules> sources) {
+        sourceIds = sources.stream().mapToInt(SourceRules::id).toArray();
+        attributesByName = sources.stream().map(ChangeCodec::byName).toArray(int[][]::new);
     }
 
     /** What the changes that are folded together share: their business key, or their source and row. */
@@ -44,9 +49,13 @@ public final class ChangeCodec {
         if (decoded instanceof Decoded.Keyed keyed) {
             return keyed.key();
         }
+        return rowGroup(decoded.change());
+    }
+
+    BusinessKey rowGroup(Change change) {
         ByteWriter out = new ByteWriter(32);
-        out.writeInt(sourceIds[decoded.change().source()]);
-        out.write(requireNonNull(decoded.change().row()).bytes());
+        out.writeInt(sourceIds[change.source()]);
+        out.write(requireNonNull(change.row()).bytes());
         return new BusinessKey(out.toByteArray());
     }
 
@@ -68,10 +77,10 @@ public final class ChangeCodec {
         return new Decoded.OfRow(BusinessKey.ofNullable(in.readNullable()), read(in));
     }
 
-    void write(Change change, ByteWriter out) {
+    public void write(Change change, ByteWriter out) {
         BusinessKey row = change.row();
         Capture capture = change.capture();
-        int flags = (change instanceof Change.Delete ? DELETE : 0)
+        int flags = (change instanceof Change.Delete ? DELETE : change instanceof Change.Withdrawal ? WITHDRAWAL : 0)
                 | (row == null ? 0 : HAS_ROW)
                 | (capture == null ? 0 : HAS_CAPTURE);
         out.writeByte((FORMAT << 4) | flags);
@@ -106,6 +115,9 @@ public final class ChangeCodec {
         Order order = Order.read(in);
         BusinessKey row = (flags & HAS_ROW) == 0 ? null : new BusinessKey(in.readSized());
         Capture capture = (flags & HAS_CAPTURE) == 0 ? null : Capture.read(in);
+        if ((flags & WITHDRAWAL) != 0) {
+            return new Change.Withdrawal(source, order);
+        }
         if ((flags & DELETE) != 0) {
             return new Change.Delete(source, order, row, capture);
         }

@@ -23,7 +23,7 @@ final class Head {
     /** The events so far describe this many of the changes, counted in order of arrival. */
     int emitted;
 
-    /** Null while the key awaits repair. */
+    /** Null while the key awaits repair, or if it was written under other rules. */
     @Nullable
     Timeline timeline;
 
@@ -36,8 +36,15 @@ final class Head {
         return head;
     }
 
-    static Head read(Rules rules, byte[] bytes) {
+    /** A stored timeline is read only under the rules that its checksum names. */
+    static Head read(Rules rules, int checksum, byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
+        Head head = readChanges(in);
+        head.timeline = in.hasMore() && in.readInt() == checksum ? TimelineCodec.read(rules, in) : null;
+        return head;
+    }
+
+    static Head readChanges(ByteReader in) {
         if (in.readByte() != FORMAT) {
             throw UnusableStateException.newerFormat();
         }
@@ -45,20 +52,20 @@ final class Head {
         head.blocks = in.readVarInt();
         head.changes = in.readVarInt();
         head.emitted = in.readVarInt();
-        head.timeline = in.readByte() == 0 ? null : TimelineCodec.read(rules, in);
-        head.recent.write(in.readRest());
+        head.recent.write(in.readSized());
         return head;
     }
 
-    void write(ByteWriter out) {
+    void write(int checksum, ByteWriter out) {
         out.writeByte(FORMAT);
         out.writeVarLong(blocks);
         out.writeVarLong(changes);
         out.writeVarLong(emitted);
-        out.writeByte(timeline == null ? 0 : 1);
+        out.writeVarLong(recent.size());
+        out.write(recent.array(), 0, recent.size());
         if (timeline != null) {
+            out.writeInt(checksum);
             TimelineCodec.write(timeline, out);
         }
-        out.write(recent.array(), 0, recent.size());
     }
 }

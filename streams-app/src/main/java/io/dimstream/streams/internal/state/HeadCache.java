@@ -45,6 +45,11 @@ final class HeadCache implements AutoCloseable {
         evict();
     }
 
+    void remove(BusinessKey key) {
+        ByteWriter head = heads.remove(key);
+        bytes -= head == null ? 0 : size(key, head);
+    }
+
     @Override
     public void close() {
         OPEN_CACHES.decrementAndGet();

@@ -1,24 +1,28 @@
 package io.dimstream.streams.internal.state;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.type.Json;
+import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.rules.Change;
 import io.dimstream.streams.internal.rules.Rules;
+import io.dimstream.streams.internal.rules.Timeline;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
 
 /** Heads, blocks of changes and the repair queue, in one key-value store under a prefix each. Only point reads. */
 final class HistoryStore implements AutoCloseable {
-    private static final int HEAD = 'H';
-    private static final int BLOCK = 'B';
-    private static final int QUEUE = 'Q';
     private static final int FORMAT = 1;
 
     /** Past this, a head's changes move to a block, so that rewriting the head stays cheap. */
-    private static final int MAX_RECENT_BYTES = 256;
+    static final int MAX_RECENT_BYTES = 256;
 
     /** A key that awaits repair, and since when. */
     record Queued(BusinessKey key, long sinceMillis) {}
@@ -26,30 +30,66 @@ final class HistoryStore implements AutoCloseable {
     private final KeyValueStore<Bytes, byte[]> store;
     private final Rules rules;
     private final ChangeCodec codec;
+    private final int checksum;
+    private final StateKeys keys = new StateKeys();
+    private byte @Nullable [] unsavedMeaning;
     private final HeadCache cache = new HeadCache();
     private final ByteWriter out = new ByteWriter(1024);
 
-    HistoryStore(KeyValueStore<Bytes, byte[]> store, Rules rules, ChangeCodec codec) {
+    /** Throws {@link UnusableStateException} if the store was written under a definition that means something else. */
+    HistoryStore(KeyValueStore<Bytes, byte[]> store, Definition definition, ChangeCodec codec) {
         this.store = store;
-        this.rules = rules;
+        this.rules = definition.rules();
         this.codec = codec;
+        Meaning meaning = Meaning.of(definition);
+        this.checksum = meaning.checksum();
+        Optional<Meaning> stored = Optional.ofNullable(store.get(keys.meaning()))
+                .map(bytes -> Json.bind(Json.parse(bytes), Meaning.class));
+        stored.ifPresent(earlier -> earlier.requireContinuedBy(meaning));
+        this.unsavedMeaning =
+                stored.equals(Optional.of(meaning)) ? null : meaning.toJson().getBytes(UTF_8);
     }
 
     Head head(BusinessKey key) {
         byte[] cached = cache.get(key);
-        byte[] stored = cached != null ? cached : store.get(headKey(key));
-        return stored == null ? Head.empty(rules) : Head.read(rules, stored);
+        byte[] stored = cached != null ? cached : store.get(keys.head(key));
+        if (stored == null) {
+            return Head.empty(rules);
+        }
+        Head head = Head.read(rules, checksum, stored);
+        if (head.timeline == null && head.emitted == head.changes) {
+            // A source has been added since. The rows are the same, with null in its columns.
+            head.timeline = Timeline.fold(rules, changes(key, head)).timeline();
+        }
+        return head;
+    }
+
+    void forget(BusinessKey key, Head head) {
+        for (int block = 0; block < head.blocks; block++) {
+            store.put(keys.block(key, block), null);
+        }
+        store.put(keys.head(key), null);
+        cache.remove(key);
+        store.put(keys.forgotten(key.digest()), StateKeys.present());
+    }
+
+    boolean isForgotten(BusinessKey key) {
+        return store.get(keys.forgotten(key.digest())) != null;
     }
 
     void save(BusinessKey key, Head head) {
+        if (unsavedMeaning != null) {
+            store.put(keys.meaning(), unsavedMeaning);
+            unsavedMeaning = null;
+        }
         if (head.recent.size() > MAX_RECENT_BYTES) {
-            store.put(blockKey(key, head.blocks++), head.recent.toByteArray());
+            store.put(keys.block(key, head.blocks++), head.recent.toByteArray());
             head.recent.clear();
         }
         out.clear();
-        head.write(out);
+        head.write(checksum, out);
         byte[] value = out.toByteArray();
-        store.put(headKey(key), value);
+        store.put(keys.head(key), value);
         cache.put(key, value);
     }
 
@@ -57,7 +97,7 @@ final class HistoryStore implements AutoCloseable {
     List<Change> changes(BusinessKey key, Head head) {
         List<Change> changes = new ArrayList<>(head.changes);
         for (int block = 0; block < head.blocks; block++) {
-            codec.readAll(new ByteReader(store.get(blockKey(key, block))), changes);
+            codec.readAll(new ByteReader(store.get(keys.block(key, block))), changes);
         }
         codec.readAll(new ByteReader(head.recent.toByteArray()), changes);
         return changes;
@@ -69,11 +109,11 @@ final class HistoryStore implements AutoCloseable {
         out.writeLong(queued.sinceMillis());
         out.write(queued.key().bytes());
         byte[] value = out.toByteArray();
-        store.put(queueKey(place), value);
+        store.put(keys.queue(place), value);
     }
 
     Queued queued(long place) {
-        ByteReader in = new ByteReader(store.get(queueKey(place)));
+        ByteReader in = new ByteReader(store.get(keys.queue(place)));
         if (in.readByte() != FORMAT) {
             throw UnusableStateException.newerFormat();
         }
@@ -83,33 +123,11 @@ final class HistoryStore implements AutoCloseable {
 
     /** A put of null, because a delete would first read the old value. */
     void dequeue(long place) {
-        store.put(queueKey(place), null);
+        store.put(keys.queue(place), null);
     }
 
     @Override
     public void close() {
         cache.close();
-    }
-
-    private Bytes headKey(BusinessKey key) {
-        start(HEAD).write(key.bytes());
-        return Bytes.wrap(out.toByteArray());
-    }
-
-    private Bytes blockKey(BusinessKey key, int block) {
-        start(BLOCK).write(key.bytes());
-        out.writeInt(block);
-        return Bytes.wrap(out.toByteArray());
-    }
-
-    private Bytes queueKey(long place) {
-        start(QUEUE).writeLong(place);
-        return Bytes.wrap(out.toByteArray());
-    }
-
-    private ByteWriter start(int prefix) {
-        out.clear();
-        out.writeByte(prefix);
-        return out;
     }
 }

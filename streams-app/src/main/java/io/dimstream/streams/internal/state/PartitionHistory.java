@@ -3,18 +3,26 @@ package io.dimstream.streams.internal.state;
 import static java.util.Objects.requireNonNull;
 
 import io.dimstream.schemas.internal.bytes.ByteReader;
+import io.dimstream.schemas.internal.event.Operation;
 import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
+import io.dimstream.schemas.internal.layout.Version;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.rules.Attribute;
 import io.dimstream.streams.internal.rules.Change;
+import io.dimstream.streams.internal.rules.HistoryOptions;
 import io.dimstream.streams.internal.rules.Timeline;
 import io.dimstream.streams.internal.rules.VersionChange;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import java.util.function.LongPredicate;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -31,16 +39,23 @@ public final class PartitionHistory implements AutoCloseable {
     /** Up to this many changes, folding them all again costs less than a trip through the queue. */
     private static final int SHORT_HISTORY = 64;
 
-    private static final Bytes PROGRESS_KEY = Bytes.wrap(new byte[] {'P'});
+    /** Where a partition's results go. */
+    public interface Output extends Consumer<VersionEvent> {
+        /** Lets compaction remove the events of the version with this row's key. */
+        default void tombstone(Values row) {}
+
+        /** Asks the stage before to drop what a row of a source said of a forgotten key. */
+        default void scrub(BusinessKey row, BusinessKey forgotten) {}
+    }
 
     private final Definition definition;
     private final ChangeCodec codec;
     private final HistoryStore store;
     private final KeyValueStore<Bytes, byte[]> progressStore;
     private final String generation;
-    private final Consumer<VersionEvent> output;
+    private final Output output;
     private final Set<Attribute> warnedOf = new HashSet<>();
-    private final long meaning;
+
     private long events;
     private long queued;
     private long repaired;
@@ -50,30 +65,35 @@ public final class PartitionHistory implements AutoCloseable {
             KeyValueStore<Bytes, byte[]> historyStore,
             KeyValueStore<Bytes, byte[]> progressStore,
             String generation,
-            Consumer<VersionEvent> output) {
+            Output output) {
         this.definition = definition;
         this.codec = new ChangeCodec(definition.rules());
-        this.store = new HistoryStore(historyStore, definition.rules(), codec);
+        this.store = new HistoryStore(historyStore, definition, codec);
         this.progressStore = progressStore;
         this.generation = generation;
         this.output = output;
-        this.meaning = Meaning.of(definition);
-        byte[] stored = progressStore.get(PROGRESS_KEY);
+
+        byte[] stored = progressStore.get(Progress.KEY);
         if (stored != null) {
             Progress progress = Progress.read(stored);
-            if (progress.meaning() != meaning) {
-                throw UnusableStateException.otherDefinition();
-            }
             events = progress.events();
             queued = progress.queued();
             repaired = progress.repaired();
         }
     }
 
-    /** Takes one change, as {@link ChangeCodec} writes it. */
+    /** Takes one change, as {@link ChangeCodec} writes it. No bytes at all mean that the key is to be forgotten. */
     public void add(BusinessKey key, byte[] encoded, long nowMillis) {
-        Change change = codec.read(new ByteReader(encoded));
         Head head = store.head(key);
+        if (encoded.length == 0) {
+            forget(key, head);
+            return;
+        }
+        Change change = codec.read(new ByteReader(encoded));
+        if (head.changes == 0 && store.isForgotten(key)) {
+            scrubRows(key, List.of(change));
+            return;
+        }
         head.recent.write(encoded);
         head.changes++;
         Timeline timeline = head.timeline;
@@ -102,8 +122,11 @@ public final class PartitionHistory implements AutoCloseable {
             return false;
         }
         Head head = store.head(next.key());
-        repair(next.key(), head);
-        store.save(next.key(), head);
+        // A key that was forgotten while it waited has no changes.
+        if (head.changes > 0) {
+            repair(next.key(), head);
+            store.save(next.key(), head);
+        }
         store.dequeue(repaired++);
         saveProgress();
         return true;
@@ -112,6 +135,36 @@ public final class PartitionHistory implements AutoCloseable {
     @Override
     public void close() {
         store.close();
+    }
+
+    /** Any version that the key ever had began at the start of history, or at an instant of one of its changes. */
+    private void forget(BusinessKey key, Head head) {
+        List<Change> changes = store.changes(key, head);
+        store.forget(key, head);
+        if (changes.isEmpty()) {
+            return;
+        }
+        HistoryOptions options = definition.rules().options();
+        SortedSet<Long> starts = new TreeSet<>(Set.of(options.start()));
+        for (Change change : changes) {
+            starts.add(options.round(change.order().instant()));
+            Optional.ofNullable(change.capture()).ifPresent(capture -> starts.add(options.round(capture.at())));
+        }
+        Layout layout = definition.layout();
+        LongFunction<Values> emptyRow = from -> layout.row(
+                key, new Version(from, from, new Values(layout.payload().size())));
+        output.accept(new VersionEvent(Operation.FORGET, generation, events++, true, emptyRow.apply(options.start())));
+        starts.forEach(from -> output.tombstone(emptyRow.apply(from)));
+        scrubRows(key, changes);
+        saveProgress();
+    }
+
+    private void scrubRows(BusinessKey key, List<Change> changes) {
+        changes.stream()
+                .filter(change -> change.row() != null)
+                .map(codec::rowGroup)
+                .distinct()
+                .forEach(row -> output.scrub(row, key));
     }
 
     private void repair(BusinessKey key, Head head) {
@@ -140,6 +193,6 @@ public final class PartitionHistory implements AutoCloseable {
     }
 
     private void saveProgress() {
-        progressStore.put(PROGRESS_KEY, new Progress(meaning, events, queued, repaired).toBytes());
+        progressStore.put(Progress.KEY, new Progress(events, queued, repaired).toBytes());
     }
 }

@@ -1,7 +1,9 @@
 package io.dimstream.streams.internal.state;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
+import io.dimstream.schemas.internal.bytes.BigEndian;
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.streams.internal.rules.Decoded;
@@ -9,8 +11,10 @@ import io.dimstream.streams.internal.rules.RowTrack;
 import io.dimstream.streams.internal.rules.Rules;
 import io.dimstream.streams.internal.rules.SourceRules;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
 
@@ -22,6 +26,9 @@ public final class RowHistory {
     private static final int FORMAT = 1;
     private static final int MAX_RECENT_BYTES = 256;
     private static final int HEAD = -1;
+
+    /** No change begins so. */
+    private static final byte[] SCRUB = {0, 0};
 
     private final Rules rules;
     private final ChangeCodec codec;
@@ -35,6 +42,10 @@ public final class RowHistory {
 
     /** Takes one change as {@link ChangeCodec} writes it, and gives what it adds to or corrects in the keys' changes. */
     public List<Decoded.Keyed> add(byte[] rowKey, byte[] encoded) {
+        if (isScrubOrder(encoded)) {
+            scrub(rowKey, new String(encoded, SCRUB.length, encoded.length - SCRUB.length, UTF_8));
+            return List.of();
+        }
         Decoded.OfRow next = codec.readOfRow(new ByteReader(encoded));
         SourceRules source = rules.sources().get(next.change().source());
         RowTrack track = new RowTrack(source);
@@ -43,14 +54,9 @@ public final class RowHistory {
         byte[] stored = store.get(key(rowKey, HEAD));
         if (stored != null) {
             ByteReader in = new ByteReader(stored);
-            if (in.readByte() != FORMAT) {
-                throw UnusableStateException.newerFormat();
-            }
-            blocks = in.readVarInt();
+            blocks = readHead(in, recent);
             track = RowTrack.read(source, in, codec::read);
-            recent.write(in.readRest());
         }
-
         List<Decoded.Keyed> effects;
         if (track.isInOrder(next.change())) {
             effects = track.append(next);
@@ -65,7 +71,7 @@ public final class RowHistory {
                     .toList();
         }
         recent.write(encoded);
-        save(rowKey, blocks, track, recent);
+        save(codec, rowKey, blocks, track, recent, store::put);
         return effects;
     }
 
@@ -80,18 +86,91 @@ public final class RowHistory {
         return changes;
     }
 
-    private void save(byte[] rowKey, int blocks, RowTrack track, ByteWriter recent) {
+    /** What {@link #add} takes as the order to drop what the row said of a forgotten key. */
+    public static byte[] scrubOrder(String digest) {
+        return (new String(SCRUB, UTF_8) + digest).getBytes(UTF_8);
+    }
+
+    public static boolean isScrubOrder(byte[] encoded) {
+        return Arrays.equals(encoded, 0, SCRUB.length, SCRUB, 0, SCRUB.length);
+    }
+
+    /** The changes in one record of the store's changelog. */
+    public static ByteReader changesIn(byte[] storeKey, byte[] value) {
+        if (BigEndian.toLong(Arrays.copyOfRange(storeKey, storeKey.length - Integer.BYTES, storeKey.length)) != HEAD) {
+            return new ByteReader(value);
+        }
+        ByteWriter recent = new ByteWriter(value.length);
+        readHead(new ByteReader(value), recent);
+        return new ByteReader(recent.toByteArray());
+    }
+
+    /** Writes the stored values of a row with these changes. */
+    public static void pack(
+            ChangeCodec codec,
+            byte[] rowKey,
+            List<Decoded.OfRow> changes,
+            RowTrack track,
+            BiConsumer<Bytes, byte[]> store) {
+        ByteWriter recent = new ByteWriter(512);
+        int blocks = 0;
+        for (Decoded.OfRow change : changes) {
+            codec.write(change, recent);
+            if (recent.size() > PackedState.BLOCK_BYTES) {
+                store.accept(key(rowKey, blocks++), recent.toByteArray());
+                recent.clear();
+            }
+        }
+        save(codec, rowKey, blocks, track, recent, store);
+    }
+
+    private void scrub(byte[] rowKey, String digest) {
+        byte[] stored = store.get(key(rowKey, HEAD));
+        if (stored == null) {
+            return;
+        }
+        ByteWriter recent = new ByteWriter(stored.length);
+        int blocks = readHead(new ByteReader(stored), recent);
+        List<Decoded.OfRow> changes = changes(rowKey, blocks, recent);
+        SourceRules source = rules.sources().get(changes.get(0).change().source());
+        List<Decoded.OfRow> scrubbed =
+                RowTrack.scrub(source, changes, key -> key.digest().equals(digest));
+        for (int block = 0; block < blocks; block++) {
+            store.put(key(rowKey, block), null);
+        }
+        RowTrack track = new RowTrack(source);
+        track.fold(scrubbed);
+        pack(codec, rowKey, scrubbed, track, store::put);
+    }
+
+    /** Returns the number of blocks. */
+    private static int readHead(ByteReader in, ByteWriter recent) {
+        if (in.readByte() != FORMAT) {
+            throw UnusableStateException.newerFormat();
+        }
+        int blocks = in.readVarInt();
+        recent.write(in.readSized());
+        return blocks;
+    }
+
+    private static void save(
+            ChangeCodec codec,
+            byte[] rowKey,
+            int blocks,
+            RowTrack track,
+            ByteWriter recent,
+            BiConsumer<Bytes, byte[]> store) {
         boolean full = recent.size() > MAX_RECENT_BYTES;
         if (full) {
-            store.put(key(rowKey, blocks), recent.toByteArray());
+            store.accept(key(rowKey, blocks), recent.toByteArray());
             recent.clear();
         }
         ByteWriter head = new ByteWriter(512);
         head.writeByte(FORMAT);
         head.writeVarLong(full ? blocks + 1L : blocks);
+        head.writeSized(recent.toByteArray());
         track.write(head, codec::write);
-        head.write(recent.array(), 0, recent.size());
-        store.put(key(rowKey, HEAD), head.toByteArray());
+        store.accept(key(rowKey, HEAD), head.toByteArray());
     }
 
     private Bytes identify(Decoded.Keyed effect) {

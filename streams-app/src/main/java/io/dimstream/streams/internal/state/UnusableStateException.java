@@ -1,10 +1,10 @@
 package io.dimstream.streams.internal.state;
 
+import java.util.List;
+
 /** Going on with the stored state would corrupt history. The message is for the operator. */
 public final class UnusableStateException extends RuntimeException {
     private static final long serialVersionUID = 1L;
-
-    private static final String AFRESH = "give the dimension a new name to build it afresh from the source topics";
 
     private UnusableStateException(String message) {
         super(message);
@@ -14,20 +14,29 @@ public final class UnusableStateException extends RuntimeException {
         return new UnusableStateException("the state was written by a later version of Dimstream; run that version");
     }
 
-    public static UnusableStateException otherDefinition() {
+    static UnusableStateException changed(List<String> changes) {
+        return new UnusableStateException("the definition has changed what history means: " + String.join("; ", changes)
+                + ". `dimstream rebuild` applies that; or restore the definition");
+    }
+
+    static UnusableStateException otherDefinition() {
         return new UnusableStateException(
-                "the state was built with another key, other sources or attributes, another order of them, or other history options; restore the definition, or "
-                        + AFRESH);
+                "the state holds changes of a source that this definition lacks; give every instance the same definition");
     }
 
     public static UnusableStateException withoutEvents(String versionTopic) {
-        return new UnusableStateException(versionTopic
-                + " has been deleted since the state was built, and a new one would lack the earlier events; keep the table as it is, and "
-                + AFRESH);
+        return new UnusableStateException(
+                versionTopic
+                        + " has been deleted since the state was built, and a new one would lack the earlier events; run `dimstream rebuild`, which writes them again");
     }
 
     public static UnusableStateException withoutState(String versionTopic) {
         return new UnusableStateException("the application's state is gone, but " + versionTopic
-                + " still has its events; keep the table as it is, and " + AFRESH);
+                + " still has its events; run `dimstream rebuild`, which replays the source topics");
+    }
+
+    public static UnusableStateException halfSwitched() {
+        return new UnusableStateException(
+                "a rebuild was stopped at its last step, and only the database knows if it took effect; set jdbc.url for `dimstream run`, or run `dimstream rebuild` again");
     }
 }

@@ -2,6 +2,9 @@ package io.dimstream.streams.internal.topics;
 
 import io.dimstream.schemas.internal.registry.RegistrySetting;
 import io.dimstream.streams.internal.definition.Definition;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -26,6 +29,12 @@ public final class AppSettings {
 
     /** Not the user's to set: it is read from the version topic. */
     public static final String GENERATION = "dimstream.internal.generation";
+
+    /** Not the user's to set either: see {@link Generation#partitionBases}. */
+    public static final String PARTITION_BASES = "dimstream.internal.partition.bases";
+
+    /** How long what is erased may stay in a compacted topic. */
+    static final Duration ERASURE_LAG = Duration.ofDays(14);
 
     /** Above the largest source record that is read, and the rows that several large changes make. */
     public static final int MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
@@ -64,6 +73,7 @@ public final class AppSettings {
                     null,
                     ConfigDef.Importance.LOW,
                     "An Avro deserializer for the sources, in place of the built-in one.")
+            .defineInternal(PARTITION_BASES, ConfigDef.Type.STRING, "", ConfigDef.Importance.LOW)
             .defineInternal(GENERATION, ConfigDef.Type.STRING, "none", ConfigDef.Importance.LOW);
 
     private final AbstractConfig parsed;
@@ -107,6 +117,13 @@ public final class AppSettings {
                 || (writesAvro() && versionSerializer().isEmpty());
     }
 
+    public List<Integer> partitionBases() {
+        return Arrays.stream(parsed.getString(PARTITION_BASES).split(",", -1))
+                .filter(base -> !base.isEmpty())
+                .map(Integer::valueOf)
+                .toList();
+    }
+
     public String generation() {
         return parsed.getString(GENERATION);
     }
@@ -135,6 +152,7 @@ public final class AppSettings {
         config.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);
         config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_MESSAGE_BYTES);
         config.put(StreamsConfig.topicPrefix(TopicConfig.MAX_MESSAGE_BYTES_CONFIG), MAX_MESSAGE_BYTES);
+        config.put(StreamsConfig.topicPrefix(TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG), ERASURE_LAG.toMillis());
         // How long the partitions of a killed instance wait for a new owner.
         config.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 10_000);
         user.stringPropertyNames().forEach(name -> config.put(name, user.getProperty(name)));

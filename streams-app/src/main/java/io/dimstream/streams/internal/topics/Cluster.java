@@ -1,8 +1,10 @@
 package io.dimstream.streams.internal.topics;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,22 +13,31 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.utils.Utils;
 import org.slf4j.LoggerFactory;
 
 /** Questions to the brokers, answered before they return. Failures are Kafka's own unchecked exceptions. */
 public final class Cluster implements AutoCloseable {
+    private final Properties config;
     private final Admin admin;
 
     public Cluster(Properties config) {
+        this.config = config;
         admin = Admin.create(impatient(config));
     }
 
@@ -43,6 +54,69 @@ public final class Cluster implements AutoCloseable {
 
     public Admin admin() {
         return admin;
+    }
+
+    /** The user's settings. */
+    public Properties config() {
+        return config;
+    }
+
+    public TopicReader reader() {
+        return new TopicReader(config, this);
+    }
+
+    /** Tuned for many records. */
+    public KafkaProducer<byte[], byte[]> producer() {
+        Properties tuned = new Properties();
+        tuned.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
+        tuned.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);
+        tuned.put(ProducerConfig.LINGER_MS_CONFIG, 100);
+        tuned.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, AppSettings.MAX_MESSAGE_BYTES);
+        config.stringPropertyNames().forEach(name -> tuned.put(name, config.getProperty(name)));
+        tuned.putAll(config);
+        return new KafkaProducer<>(tuned, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    public void send(ProducerRecord<byte[], byte[]> record) {
+        send(List.of(record));
+    }
+
+    /** Returns once the brokers have them. */
+    public void send(List<ProducerRecord<byte[], byte[]>> records) {
+        try (KafkaProducer<byte[], byte[]> producer = producer()) {
+            List<Future<?>> sent =
+                    records.stream().<Future<?>>map(producer::send).toList();
+            producer.flush();
+            sent.forEach(Cluster::get);
+        }
+    }
+
+    public List<TopicPartition> partitions(List<String> topics) {
+        return topics.stream().flatMap(topic -> partitions(topic).stream()).toList();
+    }
+
+    /** Whether any of them was ever written to. */
+    public boolean hasRecords(List<String> topics) {
+        return offsets(partitions(topics), OffsetSpec.latest()).values().stream()
+                .anyMatch(end -> end > 0);
+    }
+
+    public void deleteBefore(Map<TopicPartition, Long> offsets) {
+        get(admin.deleteRecords(offsets.entrySet().stream()
+                        .collect(toMap(Map.Entry::getKey, offset -> RecordsToDelete.beforeOffset(offset.getValue()))))
+                .all());
+    }
+
+    /** Empty for a group that does not exist. */
+    public Collection<MemberDescription> members(String group) {
+        try {
+            return requireNonNull(
+                            get(admin.describeConsumerGroups(List.of(group)).all())
+                                    .get(group))
+                    .members();
+        } catch (GroupIdNotFoundException e) {
+            return List.of();
+        }
     }
 
     public Optional<TopicDescription> describe(String topic) {
@@ -75,24 +149,34 @@ public final class Cluster implements AutoCloseable {
                 .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().offset()));
     }
 
-    /** Leaves a topic that exists as it is. */
     public TopicDescription ensure(NewTopic topic) {
-        Optional<TopicDescription> found = describe(topic.name());
-        if (found.isPresent()) {
-            return found.get();
-        }
-        try {
-            get(admin.createTopics(List.of(topic)).all());
-        } catch (TopicExistsException e) {
-            LoggerFactory.getLogger(Cluster.class).debug("Another instance created {}", topic.name());
-        }
-        // The broker that answers may not have heard of the topic yet.
-        for (int attempt = 0; attempt < 600 && found.isEmpty(); attempt++) {
-            Utils.sleep(attempt == 0 ? 0 : 100);
-            found = describe(topic.name());
+        return ensure(List.of(topic)).get(0);
+    }
+
+    /** Leaves a topic that exists as it is. */
+    public List<TopicDescription> ensure(List<NewTopic> topics) {
+        List<NewTopic> missing = topics.stream()
+                .filter(topic -> describe(topic.name()).isEmpty())
+                .toList();
+        admin.createTopics(missing).values().forEach((name, created) -> {
+            try {
+                get(created);
+            } catch (TopicExistsException e) {
+                LoggerFactory.getLogger(Cluster.class).debug("Another instance created {}", name);
+            }
+        });
+        return topics.stream().map(topic -> awaitTopic(topic.name())).toList();
+    }
+
+    /** The broker that answers may not have heard of a new topic yet. */
+    private TopicDescription awaitTopic(String name) {
+        Optional<TopicDescription> found = describe(name);
+        for (int attempt = 0; attempt < 3000 && found.isEmpty(); attempt++) {
+            Utils.sleep(20);
+            found = describe(name);
         }
         return found.orElseThrow(
-                () -> new UnknownTopicOrPartitionException(topic.name() + " was created, but does not appear"));
+                () -> new UnknownTopicOrPartitionException(name + " was created, but does not appear"));
     }
 
     public static <T> T get(Future<T> future) {

@@ -1,13 +1,14 @@
 package io.dimstream.streams.internal.topics;
 
+import io.dimstream.schemas.internal.event.VersionTopic;
 import io.dimstream.streams.internal.definition.Definition;
 import java.util.List;
-import java.util.Properties;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.streams.StreamsConfig;
 
-/** The names that a dimension uses in Kafka. They all follow from the application id. */
-public record Names(String applicationId) {
+/** The names that a dimension uses in Kafka. Its state and events have new ones in each generation. */
+public record Names(VersionTopic versions) {
     // The repartitions.
     public static final String CHANGES = "changes";
     public static final String ROWS = "rows";
@@ -17,27 +18,54 @@ public record Names(String applicationId) {
     public static final String HISTORY_STORE = "history";
     public static final String PROGRESS_STORE = "progress";
 
-    public static Names of(Definition definition, Properties config) {
+    /** Those of the first generation, unless the configuration has been prepared for another. */
+    public static Names of(Definition definition, Map<?, ?> config) {
         Object given = config.get(StreamsConfig.APPLICATION_ID_CONFIG);
-        return new Names(given != null ? given.toString() : "dimstream-" + definition.name());
+        String id = given != null ? given.toString() : "dimstream-" + definition.name();
+        return new Names(VersionTopic.named(new VersionTopic(id, 1).name()).orElseThrow());
+    }
+
+    public Names ofGeneration(int generation) {
+        return new Names(new VersionTopic(stream(), generation));
+    }
+
+    /** What the user gives as {@code application.id}. */
+    public String stream() {
+        return versions.stream();
+    }
+
+    public String applicationId() {
+        return versions.prefix();
     }
 
     public String versionTopic() {
-        return applicationId + "-versions";
+        return versions.name();
     }
 
     public String deadLetterTopic() {
-        return applicationId + "-dead-letters";
+        return stream() + "-dead-letters";
     }
 
-    /** Dead letters that are sent again. The source topics are the user's, and are never written for this. */
+    /** Dead letters that are sent again, and corrections. The source topics are the user's, and are never written for this. */
     public String retryTopic() {
-        return applicationId + "-retries";
+        return stream() + "-retries";
     }
 
     /** Also the consumer group whose offsets mark the dead letters that have been sent again. */
     public String retryGroup() {
         return deadLetterTopic();
+    }
+
+    public String controlTopic() {
+        return stream() + "-control";
+    }
+
+    public String manifestTopic() {
+        return stream() + "-manifest";
+    }
+
+    public String connector() {
+        return stream() + "-sink";
     }
 
     public List<String> inputTopics(Definition definition) {
@@ -53,26 +81,28 @@ public record Names(String applicationId) {
         return hops.stream().map(this::repartitionTopic).toList();
     }
 
-    public String controlTopic() {
-        return applicationId + "-control";
+    public String repartitionTopic(String hop) {
+        return applicationId() + "-" + hop + "-repartition";
     }
 
-    /** Every topic that may hold changes or state under some definition. */
-    List<String> stateTopics() {
-        return Stream.concat(
-                        Stream.of(CHANGES, ROWS, ROW_CHANGES).map(this::repartitionTopic), Stream.of(progressTopic()))
-                .toList();
-    }
-
-    private String repartitionTopic(String hop) {
-        return applicationId + "-" + hop + "-repartition";
+    public String changelog(String store) {
+        return applicationId() + "-" + store + "-changelog";
     }
 
     public String progressTopic() {
-        return applicationId + "-" + PROGRESS_STORE + "-changelog";
+        return changelog(PROGRESS_STORE);
     }
 
-    public String connector() {
-        return applicationId + "-sink";
+    /** Every topic that may hold changes or state under some definition. */
+    public List<String> stateTopics() {
+        return Stream.concat(
+                        Stream.of(CHANGES, ROWS, ROW_CHANGES).map(this::repartitionTopic),
+                        Stream.of(HISTORY_STORE, ROW_STORE, PROGRESS_STORE).map(this::changelog))
+                .toList();
+    }
+
+    /** Every topic that may belong to this generation alone. */
+    public List<String> ownTopics() {
+        return Stream.concat(stateTopics().stream(), Stream.of(versionTopic())).toList();
     }
 }

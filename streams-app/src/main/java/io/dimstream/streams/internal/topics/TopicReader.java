@@ -1,19 +1,23 @@
 package io.dimstream.streams.internal.topics;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /**
@@ -22,6 +26,11 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
  */
 public final class TopicReader implements AutoCloseable {
     private static final int FIRST_WINDOW = 8;
+
+    private static final long STALL_NANOS = Duration.ofSeconds(60).toNanos();
+
+    /** The offsets from one up to, but without, another. */
+    public record Range(long from, long to) {}
 
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Cluster cluster;
@@ -34,6 +43,8 @@ public final class TopicReader implements AutoCloseable {
         config.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
         // A fetch that waits at the end of one partition would hold up the next partition's.
         config.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 10);
+        config.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 10_000);
+        config.putIfAbsent(ConsumerConfig.RECEIVE_BUFFER_CONFIG, -1);
         this.consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         this.cluster = cluster;
     }
@@ -44,9 +55,7 @@ public final class TopicReader implements AutoCloseable {
      * @param whileWaiting runs while an open transaction hides part of that
      */
     public Map<TopicPartition, ConsumerRecord<byte[], byte[]>> lastRecords(List<String> topics, Runnable whileWaiting) {
-        List<TopicPartition> partitions = topics.stream()
-                .flatMap(topic -> cluster.partitions(topic).stream())
-                .toList();
+        List<TopicPartition> partitions = cluster.partitions(topics);
         Map<TopicPartition, Long> ends = cluster.offsets(partitions, OffsetSpec.latest());
         Map<TopicPartition, Long> starts = cluster.offsets(partitions, OffsetSpec.earliest());
         Map<TopicPartition, ConsumerRecord<byte[], byte[]>> found = new HashMap<>();
@@ -81,6 +90,67 @@ public final class TopicReader implements AutoCloseable {
                 whileWaiting.run();
             }
         }
+    }
+
+    /** What can be read of each partition without waiting. */
+    public Map<TopicPartition, Range> extents(List<TopicPartition> partitions) {
+        Map<TopicPartition, Long> starts = consumer.beginningOffsets(partitions);
+        return consumer.endOffsets(partitions).entrySet().stream()
+                .collect(toMap(
+                        Map.Entry::getKey, end -> new Range(starts.getOrDefault(end.getKey(), 0L), end.getValue())));
+    }
+
+    public static Map<TopicPartition, Long> ends(Map<TopicPartition, Range> ranges) {
+        return ranges.entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, range -> range.getValue().to()));
+    }
+
+    /** Nothing, for a topic that does not exist. */
+    public void readAll(String topic, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+        read(extents(cluster.partitions(topic)), action);
+    }
+
+    public void read(Map<TopicPartition, Range> ranges, Consumer<ConsumerRecord<byte[], byte[]>> action) {
+        readBatches(ranges, (partition, batch) -> batch.forEach(action));
+    }
+
+    /** Reads the partitions side by side. Throws {@link TimeoutException} if the brokers stop answering. */
+    public void readBatches(
+            Map<TopicPartition, Range> ranges,
+            BiConsumer<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> action) {
+        Map<TopicPartition, Range> left = new HashMap<>(ranges);
+        left.values().removeIf(range -> range.from() >= range.to());
+        consumer.assign(left.keySet());
+        consumer.resume(left.keySet());
+        left.forEach((partition, range) -> consumer.seek(partition, range.from()));
+        long movedNanos = System.nanoTime();
+        while (!left.isEmpty()) {
+            ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMillis(50));
+            for (TopicPartition partition : records.partitions()) {
+                long to = requireNonNull(ranges.get(partition)).to();
+                List<ConsumerRecord<byte[], byte[]>> batch = records.records(partition);
+                action.accept(
+                        partition,
+                        batch.get(batch.size() - 1).offset() < to
+                                ? batch
+                                : batch.stream()
+                                        .filter(record -> record.offset() < to)
+                                        .toList());
+            }
+            List<TopicPartition> done = left.entrySet().stream()
+                    .filter(range -> consumer.position(range.getKey())
+                            >= range.getValue().to())
+                    .map(Map.Entry::getKey)
+                    .toList();
+            consumer.pause(done);
+            done.forEach(left::remove);
+            if (!records.isEmpty() || !records.nextOffsets().isEmpty()) {
+                movedNanos = System.nanoTime();
+            } else if (System.nanoTime() - movedNanos > STALL_NANOS) {
+                throw new TimeoutException("no records from " + left.keySet());
+            }
+        }
+        consumer.unsubscribe();
     }
 
     /** Where a reader of committed records can get to without waiting. */

@@ -128,6 +128,6 @@ final class CoPartitionGuard {
 
     private static StopException broken(String reason) {
         return new StopException(
-                "co_partitioned is true, but " + reason + ". Remove co_partitioned, and build the dimension afresh");
+                "co_partitioned is true, but " + reason + ". Remove co_partitioned, and run `dimstream rebuild`");
     }
 }

@@ -3,6 +3,7 @@ package io.dimstream.streams.internal.topology;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.dimstream.streams.internal.decode.Origin;
+import io.dimstream.streams.internal.rules.Order;
 import java.util.Arrays;
 import java.util.Optional;
 import org.apache.kafka.common.header.Header;
@@ -27,7 +28,8 @@ public record DeadLetter(
     public static Optional<DeadLetter> of(Headers headers) {
         try {
             Origin origin = new Origin(
-                    Integer.parseInt(text(headers, "partition")),
+                    Integer.parseInt(text(headers, "partition"))
+                            + Order.PARTITIONS_PER_TOPIC * Integer.parseInt("0" + text(headers, "epoch")),
                     Long.parseLong(text(headers, "offset")),
                     Long.parseLong(text(headers, "timestamp")));
             String field = text(headers, "field");
@@ -43,13 +45,16 @@ public record DeadLetter(
     }
 
     /** In place of those of an earlier rejection, if the record has been here before. */
-    Headers addedTo(Headers original) {
+    public Headers addedTo(Headers original) {
         Headers headers = new RecordHeaders(Arrays.stream(original.toArray())
                 .filter(header -> !header.key().startsWith(PREFIX))
                 .toList());
         add(headers, "source", source);
         add(headers, "topic", topic);
-        add(headers, "partition", origin.partition());
+        add(headers, "partition", origin.topicPartition());
+        if (origin.partition() != origin.topicPartition()) {
+            add(headers, "epoch", origin.partition() / Order.PARTITIONS_PER_TOPIC);
+        }
         add(headers, "offset", origin.offset());
         add(headers, "timestamp", origin.timestamp());
         if (field != null) {

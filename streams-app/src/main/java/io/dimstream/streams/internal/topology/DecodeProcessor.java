@@ -2,26 +2,19 @@ package io.dimstream.streams.internal.topology;
 
 import static java.util.Objects.requireNonNull;
 
-import io.dimstream.streams.internal.avro.AvroRecords;
 import io.dimstream.streams.internal.avro.RegistryPatience;
-import io.dimstream.streams.internal.decode.JsonRecords;
 import io.dimstream.streams.internal.decode.Origin;
-import io.dimstream.streams.internal.decode.RecordParser;
-import io.dimstream.streams.internal.decode.RejectedException;
 import io.dimstream.streams.internal.decode.SourceDecoder;
-import io.dimstream.streams.internal.decode.StopException;
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.definition.Source;
 import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.state.ChangeCodec;
+import io.dimstream.streams.internal.state.RowHistory;
 import io.dimstream.streams.internal.topics.AppSettings;
+import io.dimstream.streams.internal.topics.Correction;
 import io.dimstream.streams.internal.topics.Names;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -30,19 +23,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Offers each record to the sources of its topic. What it forwards carries the time of writing, not business time. */
-final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], Routed> {
+/** Turns records into changes. What it forwards carries the time of writing, not business time. */
+final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], Routed>
+        implements RecordDecoder.Outcome {
     private static final Logger LOG = LoggerFactory.getLogger(DecodeProcessor.class);
     private static final long WARNING_INTERVAL_MILLIS = 60_000;
 
     private final Definition definition;
     private final String retryTopic;
     private final AtomicReference<String> keySpelling;
-    private final List<SourceDecoder> decoders;
-    private final Map<String, List<SourceDecoder>> decodersByTopic;
     private final ChangeCodec codec;
-    private final JsonRecords json = new JsonRecords();
-    private @Nullable AvroRecords avro;
+    private @Nullable RecordDecoder decoder;
     private @Nullable CoPartitionGuard guard;
     private long nextWarningMillis;
 
@@ -51,99 +42,53 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
         this.retryTopic = retryTopic;
         this.keySpelling = keySpelling;
         this.codec = new ChangeCodec(definition.rules());
-        this.decoders = definition.sources().stream()
-                .map(source -> new SourceDecoder(definition, source))
-                .toList();
-        this.decodersByTopic = decoders.stream()
-                .collect(Collectors.groupingBy(decoder -> decoder.source().topic()));
     }
 
     @Override
     public void init(ProcessorContext<byte[], Routed> context) {
         super.init(context);
-        avro = definition.readsAvro() ? new AvroRecords(context.appConfigs()) : null;
+        AppSettings settings = new AppSettings(context.appConfigs());
+        decoder = new RecordDecoder(definition, context.appConfigs(), settings.partitionBases(), this);
         if (definition.coPartitioned()) {
             guard = new CoPartitionGuard(
-                    new AppSettings(context.appConfigs()).partitions(),
-                    context.getStateStore(Names.HISTORY_STORE),
-                    keySpelling);
+                    settings.partitions(), context.getStateStore(Names.HISTORY_STORE), keySpelling);
         }
     }
 
     @Override
     public void process(Record<byte[], byte[]> record) {
         RecordMetadata metadata = context().recordMetadata().orElseThrow();
-        if (metadata.topic().equals(retryTopic)) {
-            DeadLetter.of(record.headers()).ifPresent(letter -> retry(record, letter));
-            return;
+        RecordDecoder records = requireNonNull(decoder);
+        if (!metadata.topic().equals(retryTopic)) {
+            // The topology's extractor turns "no timestamp" into 0.
+            long timestamp = record.timestamp() == 0 ? -1 : record.timestamp();
+            records.offer(
+                    metadata.topic(),
+                    new Origin(metadata.partition(), metadata.offset(), timestamp),
+                    record.headers(),
+                    record.key(),
+                    record.value());
+        } else if (record.headers().lastHeader(Correction.HEADER) != null) {
+            correct(record, Correction.read(record.value()));
+        } else {
+            DeadLetter.of(record.headers())
+                    .ifPresent(letter -> records.retry(letter, record.headers(), record.key(), record.value()));
         }
-        // The topology's extractor turns "no timestamp" into 0.
-        long timestamp = record.timestamp() == 0 ? -1 : record.timestamp();
-        offer(
-                record,
-                requireNonNull(decodersByTopic.get(metadata.topic())),
-                new Origin(metadata.partition(), metadata.offset(), timestamp));
     }
 
     @Override
-    public void close() {
-        if (avro != null) {
-            avro.close();
+    public void decoded(TopicRecord record, SourceDecoder source, Decoded decoded) {
+        if (guard != null
+                && decoded instanceof Decoded.Keyed keyed
+                && keyed.change().order().isFromATopic()) {
+            RegistryPatience.awaitDone(() -> requireNonNull(guard)
+                    .check(record, source, keyed.key(), context().taskId().partition()));
         }
+        forward(decoded);
     }
 
-    /** Only to the source that rejected it, and in the place that it had. */
-    private void retry(Record<byte[], byte[]> record, DeadLetter letter) {
-        Optional<Source> source = definition.source(letter.source());
-        if (source.isPresent()) {
-            offer(record, List.of(decoders.get(source.get().index())), letter.origin());
-        } else {
-            setAside(
-                    record,
-                    new DeadLetter(
-                            letter.source(),
-                            letter.topic(),
-                            letter.origin(),
-                            null,
-                            "the definition has no such source"));
-        }
-    }
-
-    private void offer(Record<byte[], byte[]> record, List<SourceDecoder> readers, Origin origin) {
-        Source first = readers.get(0).source();
-        RecordParser parser = first.format() == Source.Format.AVRO ? requireNonNull(avro) : json;
-        TopicRecord parsed = new TopicRecord(parser, first.topic(), record.headers(), record.key(), record.value());
-        for (SourceDecoder decoder : readers) {
-            Decoded decoded;
-            try {
-                decoded = RegistryPatience.await(() -> decode(parsed, decoder, origin));
-            } catch (RejectedException e) {
-                setAside(record, new DeadLetter(decoder.source().name(), first.topic(), origin, e.field(), e.reason()));
-                continue;
-            } catch (StopException e) {
-                throw new StopException(first.topic() + "-" + origin.partition() + " at offset " + origin.offset()
-                        + ": " + e.getMessage());
-            }
-            if (decoded != null) {
-                Routed.Way way = decoded instanceof Decoded.Keyed ? Routed.Way.TO_KEY : Routed.Way.TO_ROW;
-                context()
-                        .forward(new Record<>(
-                                codec.groupOf(decoded).bytes(),
-                                new Routed(way, Bytes.wrap(codec.toBytes(decoded))),
-                                context().currentSystemTimeMs()));
-            }
-        }
-    }
-
-    private @Nullable Decoded decode(TopicRecord record, SourceDecoder decoder, Origin origin) {
-        Decoded decoded = record.decode(decoder, origin);
-        if (guard != null && decoded instanceof Decoded.Keyed keyed) {
-            guard.check(record, decoder, keyed.key(), context().taskId().partition());
-        }
-        return decoded;
-    }
-
-    private void setAside(Record<byte[], byte[]> record, DeadLetter letter) {
+    @Override
+    public void rejected(TopicRecord record, DeadLetter letter) {
         long now = context().currentSystemTimeMs();
         if (now >= nextWarningMillis) {
             // The reason quotes the record, which does not belong in a log.
@@ -152,9 +97,39 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
         }
         context()
                 .forward(new Record<>(
-                        record.key(),
-                        new Routed(Routed.Way.TO_DEAD_LETTERS, Bytes.wrap(record.value())),
+                        record.keyBytes(),
+                        new Routed(Routed.Way.TO_DEAD_LETTERS, Bytes.wrap(record.valueBytes())),
                         now,
                         letter.addedTo(record.headers())));
+    }
+
+    @Override
+    public void close() {
+        Utils.closeQuietly(decoder, "the decoder");
+    }
+
+    private void correct(Record<byte[], byte[]> record, Correction correction) {
+        if (correction instanceof Correction.Add addition) {
+            requireNonNull(decoder).add(addition);
+        } else if (correction instanceof Correction.Withdraw withdrawal) {
+            definition.source(withdrawal.source()).map(withdrawal::decode).ifPresent(this::forward);
+        } else if (record.headers().lastHeader(Correction.ROW_HEADER) != null) {
+            forward(Routed.Way.TO_ROW, record.key(), RowHistory.scrubOrder(correction.digest()));
+        } else {
+            forward(Routed.Way.TO_KEY, record.key(), new byte[0]);
+        }
+    }
+
+    private void forward(Decoded decoded) {
+        forward(
+                decoded instanceof Decoded.Keyed ? Routed.Way.TO_KEY : Routed.Way.TO_ROW,
+                codec.groupOf(decoded).bytes(),
+                codec.toBytes(decoded));
+    }
+
+    private void forward(Routed.Way way, byte[] key, byte[] value) {
+        context()
+                .forward(new Record<>(
+                        key, new Routed(way, Bytes.wrap(value)), context().currentSystemTimeMs()));
     }
 }

@@ -71,11 +71,11 @@ public final class DimensionTopology {
             changes = changes.merge(repartition(ofRows, Names.ROW_CHANGES), Named.as("all-changes"));
         }
         changes.process(
-                        () -> new HistoryProcessor(definition, names.versionTopic()),
+                        () -> new HistoryProcessor(definition, names),
                         Named.as("versions"),
                         Names.HISTORY_STORE,
                         Names.PROGRESS_STORE)
-                .to(names.versionTopic(), toOwnPartition());
+                .to((key, outgoing, context) -> outgoing.topic(), toOwnPartition());
         return builder.build();
     }
 
@@ -116,8 +116,8 @@ public final class DimensionTopology {
 
     @SuppressWarnings("removal") // Kafka 4.4 deprecates the one method that a partitioner must implement.
     private static Produced<byte[], HistoryProcessor.Outgoing> toOwnPartition() {
-        Serde<HistoryProcessor.Outgoing> writeOnly =
-                Serdes.serdeFrom((topic, event) -> event.value().get(), (topic, bytes) -> {
+        Serde<HistoryProcessor.Outgoing> writeOnly = Serdes.serdeFrom(
+                (topic, event) -> event.value() == null ? null : event.value().get(), (topic, bytes) -> {
                     throw new UnsupportedOperationException("the topology does not read its own events");
                 });
         return Produced.with(BYTES, writeOnly, (topic, key, event, count) -> Optional.of(Set.of(event.partition())))

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.apache.kafka.common.header.Headers;
 
 /** Version events as records, in JSON or Avro. For one thread. */
-interface EventEncoder extends AutoCloseable {
+public interface EventEncoder extends AutoCloseable {
     byte[] key(Values row, Headers headers);
 
     byte[] value(VersionEvent event, Headers headers);

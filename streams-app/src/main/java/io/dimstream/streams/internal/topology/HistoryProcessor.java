@@ -2,10 +2,13 @@ package io.dimstream.streams.internal.topology;
 
 import static java.util.Objects.requireNonNull;
 
+import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.PartitionHistory;
 import io.dimstream.streams.internal.topics.AppSettings;
+import io.dimstream.streams.internal.topics.Correction;
 import io.dimstream.streams.internal.topics.Names;
 import java.time.Duration;
 import java.util.function.LongPredicate;
@@ -29,18 +32,20 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
     /** Streams commits only between sweeps, so a sweep must stay far below the transaction timeout. */
     private static final long SWEEP_BUDGET_NANOS = Duration.ofMillis(100).toNanos();
 
-    /** An event, and the partition that its sequence number belongs to. */
-    record Outgoing(int partition, Bytes value) {}
+    /** A record's value, and where it goes. An event's sequence number belongs to one partition. */
+    record Outgoing(String topic, int partition, @Nullable Bytes value) {}
 
     private final Definition definition;
     private final String versionTopic;
+    private final String retryTopic;
     private @Nullable EventEncoder encoder;
     private @Nullable ProcessorContext<byte[], Outgoing> context;
     private @Nullable PartitionHistory history;
 
-    HistoryProcessor(Definition definition, String versionTopic) {
+    HistoryProcessor(Definition definition, Names names) {
         this.definition = definition;
-        this.versionTopic = versionTopic;
+        this.versionTopic = names.versionTopic();
+        this.retryTopic = names.retryTopic();
     }
 
     @Override
@@ -54,11 +59,38 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
                 context.getStateStore(Names.HISTORY_STORE),
                 context.getStateStore(Names.PROGRESS_STORE),
                 new AppSettings(context.appConfigs()).generation(),
-                event -> {
-                    Headers headers = new RecordHeaders();
-                    byte[] key = events.key(event.row(), headers);
-                    Outgoing value = new Outgoing(partition, Bytes.wrap(events.value(event, headers)));
-                    context.forward(new Record<>(key, value, context.currentSystemTimeMs(), headers));
+                new PartitionHistory.Output() {
+                    @Override
+                    public void accept(VersionEvent event) {
+                        Headers headers = new RecordHeaders();
+                        byte[] key = events.key(event.row(), headers);
+                        forward(
+                                key,
+                                new Outgoing(versionTopic, partition, Bytes.wrap(events.value(event, headers))),
+                                headers);
+                    }
+
+                    @Override
+                    public void tombstone(Values row) {
+                        Headers headers = new RecordHeaders();
+                        forward(events.key(row, headers), new Outgoing(versionTopic, partition, null), headers);
+                    }
+
+                    @Override
+                    public void scrub(BusinessKey row, BusinessKey forgotten) {
+                        Headers headers = new RecordHeaders()
+                                .add(Correction.HEADER, new byte[0])
+                                .add(Correction.ROW_HEADER, new byte[0]);
+                        forward(
+                                row.bytes(),
+                                new Outgoing(
+                                        retryTopic, 0, Bytes.wrap(new Correction.Forget(forgotten.digest()).toBytes())),
+                                headers);
+                    }
+
+                    private void forward(byte[] key, Outgoing value, Headers headers) {
+                        context.forward(new Record<>(key, value, context.currentSystemTimeMs(), headers));
+                    }
                 });
         context.schedule(SWEEP_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::sweep);
     }

@@ -44,7 +44,19 @@ public final class TopicRecord {
         return decoder.decode(value(), this::key, origin);
     }
 
-    byte @Nullable [] keyBytes() {
+    public String topic() {
+        return topic;
+    }
+
+    public Headers headers() {
+        return headers;
+    }
+
+    public byte @Nullable [] valueBytes() {
+        return value;
+    }
+
+    public byte @Nullable [] keyBytes() {
         return key;
     }
 }

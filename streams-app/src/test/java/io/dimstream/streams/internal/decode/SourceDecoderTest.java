@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.dimstream.schemas.internal.type.Micros;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
 import io.dimstream.streams.internal.rules.Change;
@@ -11,6 +12,7 @@ import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.rules.Order;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -177,5 +179,21 @@ class SourceDecoderTest {
                         .order())
                 .toList();
         assertThat(orders).isSorted().doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aSpreadsheetsBooleanAPaddedRowKeyAndACountOfDaysAreUnderstood() {
+        Definition definition = DefinitionReader.parse(
+                "d.yaml",
+                "dimension: d\nkey: {id: int}\nsources: {s: {topic: t, time: at, time_format: epoch_days, row_key: pk, delete_when: {gone: true}}}");
+        Function<String, Change> decode = pk -> new SourceDecoder(
+                        definition, definition.sources().get(0))
+                .decode(
+                        JsonFields.parse(("{\"pk\": " + pk + ", \"at\": 19723, \"gone\": \"TRUE\"}").getBytes(UTF_8)),
+                        SourceDecoder.NO_KEY,
+                        new Origin(0, 0, -1))
+                .change();
+        assertThat(decode.apply("\"7 \"")).isInstanceOf(Change.Delete.class).isEqualTo(decode.apply("7"));
+        assertThat(Micros.format(decode.apply("7").order().instant())).isEqualTo("2024-01-01T00:00:00Z");
     }
 }

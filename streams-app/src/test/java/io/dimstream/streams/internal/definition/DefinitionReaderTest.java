@@ -48,7 +48,14 @@ class DefinitionReaderTest {
             name: text | name: text~history: {grain: week} | 10: grain: "week" is not one of
             name: text | name: text~history: {start: 2030-01-01, end: 2020-01-01} | 10: history: start is not before end
             name: text | name: text~history: {max_future: 1 day} | 10: max_future: "1 day" is not an ISO 8601 duration
-            name: text | name: text~tables: [{name: t}] | 10: tables: is not supported
+            name: text | name: text~tables: [{name: t}, {name: T_current, shape: current}] | t_current would be both the view of t and a table
+            name: text | name: text~tables: [{name: a234567890123456789012345678901234567890123456789012345678}] | is longer than 55 bytes
+            name: text | name: text~tables: [{rename: {from_ts: name}}] | would have two columns named name
+            name: text | name: text~tables: [{rename: {form_ts: since}}] | did you mean "from_ts"?
+            name: text | name: text~tables: [{omit: [to_ts]}] | needs to_ts
+            name: text | name: text~tables: [{time_type: date}] | needs "grain: day"
+            name: text | name: text~tables: [{shape: current, enforce: one_current}] | applies only to shape: history
+            name: text | name: text~facts: [{table: f, time: at}] | lacks "reference"
             """)
     void aMistakeIsReportedWithItsLineAndFix(String right, String wrong, String message) {
         assertThatThrownBy(() -> DefinitionReader.parse("d.yaml", VALID.replace(right, wrong.replace('~', '\n'))))

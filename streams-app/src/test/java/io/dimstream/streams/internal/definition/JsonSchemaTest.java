@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -26,12 +25,11 @@ class JsonSchemaTest {
     void hasTheKeysAndChoicesThatTheReaderHas() throws IOException {
         Mistakes reading = new Mistakes("d.yaml");
         DefinitionReader.parse(
-                "dimension: d\nkey: {id: int}\nsources: {s: {topic: t, time: at, attributes: {a: {type: int}}}}",
+                "dimension: d\nkey: {id: int}\nsources: {s: {topic: t, time: at, attributes: {a: {type: int}}}}\ntables: [{}]\nfacts: [{table: f, time: t, reference: r}]",
                 reading);
-        reading.declared.keySet().removeAll(Set.of("definition.tables", "definition.facts"));
 
         Map<String, List<String>> described = new TreeMap<>();
-        for (String section : List.of("definition", "source", "attribute", "history")) {
+        for (String section : List.of("definition", "source", "attribute", "history", "table", "fact")) {
             JsonNode object = section.equals("definition") ? schema() : schema().at("/definitions/" + section);
             assertThat(object.path("additionalProperties")).isEqualTo(BooleanNode.FALSE);
             for (Map.Entry<String, JsonNode> key : object.path("properties").properties()) {

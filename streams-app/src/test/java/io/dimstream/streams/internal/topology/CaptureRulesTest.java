@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,6 +92,7 @@ class CaptureRulesTest {
             a create does not land before its delete | time: at | c 1 A x @10 5; d 1 A - @20; c 1 A y @30 7; u 1 A z @40 8; u 1 A w @50 45 | A x 5-20, A z 20-45, A w 45-
             nor if the delete comes late | time: at | c 1 A x @10 5; c 1 A y @30 7; d 1 A - @20 | A x 5-20, A y 20-
             nor under another key | time: at, row_key: pk | c 1 A x @10 5; d 1 - - @20; c 1 B x @30 7 | A x 5-20, B x 20-
+            an undone soft delete comes after it | time: at, delete_when: {v: gone} | c 1 A x @10 1; u 1 A gone @20 2; u 1 A y @30 3 | A x 1-20, A y 20-
             a snapshot is dated by its field or its reading | snapshot_time: at | r 1 A x @30 5; r 2 B y @30 | A x 5-, B y 30-
             a snapshot gives way to a later event | '' | r 1 A x @30; u 1 A ? @20; u 1 A y @25 | A x 20-25, A y 25-
             and to a later delete | '' | r 1 A x @30; d 1 A - @20 | ''
@@ -204,6 +206,31 @@ class CaptureRulesTest {
                 truth.add(
                         new SourceRecord("s", "{\"id\": \"" + old.key() + "\", \"at\": " + time + ", \"op\": \"d\"}"));
             }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"pk": 5, "id": 0, "kind": "billing", "v": ""} | {"pk": 5} | id
+            {"pk": 5, "id": 0, "kind": "billing", "v": ""} |           | id
+            {"id": 7, "kind": "", "v": null}               | {"id": 7} | kind
+            {"id": 0, "kind": "billing", "v": ""}          | {"id": 0} |
+            {"id": 0, "kind": "billing", "v": "x"}         |           |
+            """)
+    void theZeroThatADeleteShowsForAColumnThatIsNotNullIsNotBelieved(String before, String key, String rejected) {
+        Definition definition = DefinitionReader.parse(
+                "d.yaml",
+                "dimension: d\nkey: {id: int}\nsources: {s: {topic: t, envelope: debezium, where: {kind: billing}, attributes: {v: text}}}");
+        try (DrivenTopology topology = DrivenTopology.inMemory(definition)) {
+            topology.send(
+                    "t",
+                    key,
+                    "{\"op\": \"d\", \"source\": {\"ts_ms\": \"5\"}, \"before\": " + before + "}",
+                    Instant.now());
+            assertThat(topology.deadLetters())
+                    .extracting(letter ->
+                            DeadLetter.of(letter.headers()).orElseThrow().field())
+                    .isEqualTo(Stream.ofNullable(rejected).toList());
         }
     }
 }

@@ -1,0 +1,176 @@
+package io.dimstream.connect.internal.sql;
+
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import io.dimstream.schemas.internal.layout.Layout;
+import io.dimstream.schemas.internal.layout.Table;
+import io.dimstream.schemas.internal.layout.TableColumn;
+import io.dimstream.schemas.internal.type.ArrayType;
+import io.dimstream.schemas.internal.type.ColumnType;
+import io.dimstream.schemas.internal.type.DoubleType;
+import io.dimstream.schemas.internal.type.IntegerType;
+import io.dimstream.schemas.internal.type.JsonbType;
+import io.dimstream.schemas.internal.type.NumericType;
+import io.dimstream.schemas.internal.type.TextType;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** How a table differs from its definition, each difference with the SQL that mends it. */
+final class Fit {
+    private static final Set<String> WHOLE_NUMBERS = Set.of("smallint", "integer", "bigint");
+
+    private final Layout layout;
+    private final Table table;
+    private final Catalog catalog;
+    private final List<String> differences = new ArrayList<>();
+
+    private Fit(Layout layout, Table table, Catalog catalog) {
+        this.layout = layout;
+        this.table = table;
+        this.catalog = catalog;
+    }
+
+    /** Empty if it fits. */
+    static List<String> differences(Layout layout, Table table, Catalog catalog) {
+        List<String> differences = ofColumns(layout, table, catalog);
+        if (!hasIndex(layout, table, catalog)) {
+            differences.add(
+                    table.name() + " has no index that begins with the key: " + createIndex(layout, table) + ";");
+        }
+        return differences;
+    }
+
+    static List<String> ofColumns(Layout layout, Table table, Catalog catalog) {
+        Fit fit = new Fit(layout, table, catalog);
+        table.columns(layout).forEach(fit::checkColumn);
+        fit.checkOtherColumns();
+        if (!fit.differences.isEmpty() && table.preset() == Table.Preset.NONE) {
+            Map.of("dbt_valid_from", "dbt", "date_from", "hop").forEach((column, preset) -> {
+                if (catalog.columns().containsKey(column) && !table.rename().containsValue(column)) {
+                    fit.differences.add(
+                            0,
+                            table.name() + " has the column " + column + "; perhaps all it needs is \"preset: " + preset
+                                    + "\" in the definition");
+                }
+            });
+        }
+        return fit.differences;
+    }
+
+    static boolean hasIndex(Layout layout, Table table, Catalog catalog) {
+        Set<String> key = Target.identifying(layout, table).stream()
+                .limit(layout.key().size())
+                .map(TableColumn::name)
+                .collect(toSet());
+        return catalog.indexes().stream()
+                .anyMatch(index -> index.columns().stream()
+                        .limit(key.size())
+                        .collect(toSet())
+                        .equals(key));
+    }
+
+    static String createIndex(Layout layout, Table table) {
+        return "CREATE UNIQUE INDEX ON " + Sql.quote(table.name()) + " (" + Sql.names(Target.identifying(layout, table))
+                + ")";
+    }
+
+    private void checkColumn(TableColumn column) {
+        Catalog.Found found = catalog.columns().get(column.name());
+        String name = Sql.quote(column.name());
+        if (found == null) {
+            alter("lacks the column " + column.name(), "ADD COLUMN " + Sql.declare(column.column()));
+        } else if (!takes(found, column)) {
+            alter(
+                    "has " + column.name() + " as " + found.type() + ", which cannot hold "
+                            + column.type().label(),
+                    "ALTER COLUMN " + name + " TYPE " + column.type().sql() + " USING " + name + "::"
+                            + column.type().sql());
+        } else if (found.notNull() && column.index() == layout.toIndex() && !Ddl.isNeverNull(layout, table, column)) {
+            alter(
+                    "forbids the null in " + column.name() + " that marks a current row",
+                    "ALTER COLUMN " + name + " DROP NOT NULL");
+        }
+    }
+
+    /** A cast is allowed where it either keeps the value or fails, and where it only rounds to the column's scale. */
+    private boolean takes(Catalog.Found found, TableColumn column) {
+        if (found.base().equals(Target.baseOf(column.type()))) {
+            return true;
+        }
+        if (column.index() == layout.fromIndex()
+                || column.index() == layout.toIndex()
+                || found.base().endsWith("[]") != (column.type() instanceof ArrayType)) {
+            return false;
+        }
+        ColumnType type = column.type() instanceof ArrayType array ? array.element() : column.type();
+        String base = found.base().replace("[]", "");
+        // Strings, enums, network addresses, numbers, and the rest, such as uuid and json.
+        return switch (found.category()) {
+            case 'S' -> true;
+            case 'E', 'I' -> type instanceof TextType;
+            case 'N' ->
+                type instanceof IntegerType
+                        || ((type instanceof NumericType || type instanceof DoubleType)
+                                && !WHOLE_NUMBERS.contains(base));
+            case 'U' ->
+                (type instanceof TextType && !base.equals("bytea"))
+                        || (type instanceof JsonbType && base.equals("json"));
+            default -> false;
+        };
+    }
+
+    private void checkOtherColumns() {
+        Set<String> written =
+                table.columns(layout).stream().map(TableColumn::name).collect(toCollection(HashSet::new));
+        String identity = table.identity();
+        if (identity != null) {
+            written.add(identity);
+            checkIdentity(identity);
+        }
+        String writtenAt = table.nameOf(Table.WRITTEN_AT);
+        if (table.writtenAt() && written.add(writtenAt) && !catalog.columns().containsKey(writtenAt)) {
+            alter(
+                    "lacks the column " + writtenAt,
+                    "ADD COLUMN " + Sql.quote(writtenAt) + " timestamptz NOT NULL DEFAULT now()");
+        }
+        for (Catalog.Found found : catalog.columns().values()) {
+            if (!written.contains(found.name()) && found.notNull() && !found.hasDefault()) {
+                alter(
+                        "needs a value in " + found.name() + ", which is not in the definition and has no default",
+                        "ALTER COLUMN " + Sql.quote(found.name()) + " DROP NOT NULL");
+            }
+        }
+    }
+
+    private void checkIdentity(String identity) {
+        Catalog.Found found = catalog.columns().get(identity);
+        String name = Sql.quote(identity);
+        if (found == null) {
+            alter(
+                    "lacks the column " + identity,
+                    "ADD COLUMN " + name + " bigint GENERATED BY DEFAULT AS IDENTITY UNIQUE");
+        } else if (!found.hasDefault()) {
+            alter(
+                    "does not assign " + identity + " itself",
+                    "ALTER COLUMN " + name + " SET NOT NULL, ALTER COLUMN " + name
+                            + " ADD GENERATED BY DEFAULT AS IDENTITY; SELECT setval(pg_get_serial_sequence("
+                            + Sql.literal(Sql.quote(table.name())) + ", " + Sql.literal(identity)
+                            + "), greatest(1, max(" + name + "))) FROM " + Sql.quote(table.name()));
+        }
+    }
+
+    private void alter(String difference, String action) {
+        differences.add(
+                table.name() + " " + difference + ": ALTER TABLE " + Sql.quote(table.name()) + " " + action + ";");
+    }
+
+    static SQLException refusal(List<String> differences) {
+        return new SQLException("the tables do not fit the definition. Each difference has the SQL that mends it:\n"
+                + String.join("\n", differences));
+    }
+}
