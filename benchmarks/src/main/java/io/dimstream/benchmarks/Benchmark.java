@@ -1,27 +1,21 @@
 package io.dimstream.benchmarks;
 
-import io.dimstream.cli.internal.Connections;
+import static java.util.Objects.requireNonNullElse;
+
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
-import io.dimstream.cli.internal.pipeline.ConnectClient;
-import io.dimstream.connect.internal.sql.Destination;
-import io.dimstream.sandbox.internal.Pipeline;
 import io.dimstream.sandbox.internal.Sandbox;
-import io.dimstream.schemas.internal.event.VersionTopic;
-import io.dimstream.schemas.internal.layout.Layout;
-import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.topics.Names;
-import java.sql.Connection;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.sql.Statement;
+import io.dimstream.sandbox.internal.server.ConnectWorker;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Properties;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.logging.LogManager;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -30,8 +24,12 @@ import picocli.CommandLine.Option;
         name = "benchmark",
         mixinStandardHelpOptions = true,
         showDefaultValues = true,
-        description = "Measures the pipeline against a loader that works row by row, on the sandbox's servers.")
+        description =
+                "Measures Dimstream beside other ways to keep a dimension, on the sandbox's servers. It fails unless their tables are equal.")
 public final class Benchmark implements Callable<Integer> {
+    private static final List<String> RATIOS =
+            List.of(Contests.STREAMING, Contests.SINK, Contests.REBUILD, Contests.PREVIEW);
+
     @Option(names = "--keys", description = "Business keys in the workload.")
     private int keys = 200_000;
 
@@ -41,8 +39,44 @@ public final class Benchmark implements Callable<Integer> {
     @Option(names = "--baseline-share", paramLabel = "N", description = "The row-by-row loader takes one key in N.")
     private int share = 10;
 
-    @Option(names = "--rounds", description = "How often each side runs. The median counts.")
+    @Option(names = "--rounds", description = "How often each side of a ratio runs. The median counts.")
     private int rounds = 3;
+
+    @Option(
+            names = "--only",
+            split = ",",
+            paramLabel = "RATIO",
+            description = "Only these ratios: streaming, sink, rebuild, preview.")
+    private List<String> only = new ArrayList<>();
+
+    @Option(
+            names = "--extra",
+            split = ",",
+            paramLabel = "WHAT",
+            description = "Instead of the ratios: trigger, latency, late, long_history, partitions, avro, wide.")
+    private List<Extras.Kind> extras = new ArrayList<>();
+
+    @Option(
+            names = "--scale",
+            paramLabel = "N",
+            description =
+                    "Instead of the ratios: N times the keys and changes, streamed, then rebuilt and previewed in a 512 MB heap.")
+    private int scale = 1;
+
+    @Option(names = "--json", paramLabel = "FILE", description = "Write all figures here.")
+    private @Nullable Path json;
+
+    @Option(
+            names = "--chart",
+            paramLabel = "FILE",
+            description = "Draw the ratios here, as SVG. By default, in target/benchmark.svg.")
+    private @Nullable Path chart;
+
+    @Option(
+            names = "--profile",
+            paramLabel = "DIR",
+            description = "Write Flight Recorder files and pg_stat_statements here. That slows the run.")
+    private @Nullable Path profiles;
 
     private final Terminal terminal;
 
@@ -54,6 +88,7 @@ public final class Benchmark implements Callable<Integer> {
         LogManager.getLogManager().reset();
         Terminal terminal = Terminal.system();
         System.exit(new CommandLine(new Benchmark(terminal))
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler(
                         (e, command, parsed) -> Failure.of(e).report(terminal))
                 .execute(args));
@@ -61,102 +96,65 @@ public final class Benchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        if (keys < 1 || changes < 1 || share < 1 || rounds < 1) {
-            throw Failure.wrongUsage("--keys, --changes, --baseline-share and --rounds must be at least 1");
+        List<String> ratios = ratios();
+        for (Path file : Stream.of(json, chart).filter(Objects::nonNull).toList()) {
+            Files.writeString(file, "");
         }
-        Workload workload = new Workload(keys, changes, 1);
-        List<Double> ours = new ArrayList<>();
-        List<Double> theirs = new ArrayList<>();
+        if (ratios.contains(Contests.SINK)) {
+            System.setProperty(ConnectWorker.PLUGIN_PATH, Sinks.fetchDebezium().toString());
+        }
+        Workload workload = new Workload(keys, changes);
+        Results results = new Results(terminal);
         try (Sandbox sandbox = Sandbox.start(null, terminal)) {
-            for (int round = 0; round < rounds; round++) {
-                Definition streamed = Workload.definition("streamed_" + round);
-                Layout perRow = Workload.definition("per_row_" + round).layout();
-                ours.add(pipeline(workload, streamed, sandbox));
-                theirs.add(perRow(workload, perRow, sandbox.connections()));
-                requireEqual(streamed.layout(), perRow, sandbox.connections());
+            Bench bench = new Bench(
+                    sandbox,
+                    terminal,
+                    profiles == null ? null : Files.createDirectories(profiles).toAbsolutePath());
+            terminal.progress(() -> "Filling the source topics");
+            Sources.fill(workload, sandbox.connections());
+            try (Profile profile = profiles == null ? null : new Profile(bench, profiles)) {
+                measure(bench, workload, ratios, results);
             }
         }
-        terminal.print(
-                Terminal.count(changes, "change") + " on " + Terminal.count(keys, "key") + "; the tables are equal.");
-        report("Dimstream, changes a second", "%,.0f", ours);
-        report("Row by row, on one key in " + share, "%,.0f", theirs);
-        report(
-                "Ratio",
-                "%.1f",
-                IntStream.range(0, rounds)
-                        .mapToObj(i -> ours.get(i) / theirs.get(i))
-                        .toList());
+        results.print();
+        if (json != null) {
+            Files.writeString(json, results.toJson(workload, share));
+        }
+        if (!ratios.isEmpty()) {
+            terminal.say("Drew "
+                    + Files.writeString(
+                            requireNonNullElse(chart, Checkout.root().resolve("target/benchmark.svg")), results.toSvg())
+                    + ".");
+        }
         return 0;
     }
 
-    private void report(String label, String format, List<Double> figures) {
-        List<String> sorted = figures.stream()
-                .sorted()
-                .map(figure -> String.format(Locale.ROOT, format, figure))
+    private List<String> ratios() {
+        if (IntStream.of(keys, changes, share, rounds, scale).anyMatch(number -> number < 1)) {
+            throw Failure.wrongUsage("--keys, --changes, --baseline-share, --rounds and --scale must be at least 1");
+        }
+        if (only.isEmpty()) {
+            return extras.isEmpty() && scale == 1 ? RATIOS : List.of();
+        }
+        return only.stream()
+                .map(name -> RATIOS.stream()
+                        .filter(ratio -> ratio.equals(name) || ratio.startsWith(name + "_vs"))
+                        .findFirst()
+                        .orElseThrow(() -> Failure.wrongUsage("--only takes streaming, sink, rebuild and preview")))
                 .toList();
-        terminal.print(String.format(
-                Locale.ROOT,
-                "%-32s%8s  (%s to %s)",
-                label,
-                sorted.get((rounds - 1) / 2),
-                sorted.get(0),
-                sorted.get(rounds - 1)));
     }
 
-    /** From filled source topics to the complete table, the application's start included. */
-    private double pipeline(Workload workload, Definition definition, Sandbox sandbox) throws Exception {
-        try (Pipeline pipeline = sandbox.keep(() -> new Pipeline(definition, sandbox.connections(), terminal))) {
-            terminal.progress(() -> "Filling the source topics");
-            workload.fillTopics(definition, sandbox.connections());
-            pipeline.deploySink();
-            long started = System.nanoTime();
-            pipeline.startApplication();
-            pipeline.awaitCaughtUp();
-            return rate(workload.changes(), started);
-        } finally {
-            new ConnectClient(sandbox.connections())
-                    .delete(Names.of(definition, new Properties()).connector());
+    private void measure(Bench bench, Workload workload, List<String> ratios, Results results) throws Exception {
+        Contests contests = new Contests(bench, workload, share, results);
+        for (int round = 0; round < rounds; round++) {
+            contests.round(ratios);
         }
-    }
-
-    private double perRow(Workload workload, Layout layout, Connections connections) throws SQLException {
-        terminal.progress(() -> "Loading row by row");
-        List<Workload.Entry> entries = new ArrayList<>();
-        workload.forEach(entry -> {
-            if (entry.key() % share == 0) {
-                entries.add(entry);
-            }
-        });
-        try (Destination sameTable =
-                new Destination(connections.database(), layout, new VersionTopic(layout.dimension(), 1))) {
-            sameTable.start();
+        Extras more = new Extras(bench, workload, results);
+        for (Extras.Kind kind : extras) {
+            more.measure(kind);
         }
-        try (Connection connection = connections.openDatabase();
-                Statement statement = connection.createStatement();
-                PerRowLoader loader = new PerRowLoader(connection, layout)) {
-            // The pipeline's unwritten pages must not slow the baseline down.
-            statement.execute("CHECKPOINT");
-            long started = System.nanoTime();
-            loader.load(entries);
-            return rate(entries.size(), started);
+        if (scale > 1) {
+            more.scale(scale);
         }
-    }
-
-    private void requireEqual(Layout ours, Layout theirs, Connections connections) throws SQLException {
-        String sample = "(SELECT * FROM " + ours.tableName() + " WHERE id % " + share + " = 0)";
-        String baseline = "(TABLE " + theirs.tableName() + ")";
-        try (Connection connection = connections.openDatabase();
-                Statement statement = connection.createStatement();
-                ResultSet differing = statement.executeQuery("SELECT count(*) FROM ((" + sample + " EXCEPT ALL "
-                        + baseline + ") UNION ALL (" + baseline + " EXCEPT ALL " + sample + ")) d")) {
-            if (differing.next() && differing.getLong(1) != 0) {
-                throw new Failure(
-                        Failure.FAILED, "the two tables differ in " + Terminal.count(differing.getLong(1), "row"));
-            }
-        }
-    }
-
-    private static double rate(long changes, long startedNanos) {
-        return changes / ((System.nanoTime() - startedNanos) / 1e9);
     }
 }

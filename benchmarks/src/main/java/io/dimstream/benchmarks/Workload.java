@@ -1,50 +1,72 @@
 package io.dimstream.benchmarks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.dimstream.cli.internal.Connections;
 import io.dimstream.schemas.internal.type.Micros;
-import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.definition.DefinitionReader;
-import io.dimstream.streams.internal.topics.Cluster;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import java.util.stream.IntStream;
 
-/** Seeded changes to four sources of three attributes, in order of time. A tenth of them change nothing. */
-record Workload(int keys, int changes, long seed) {
+/**
+ * Seeded changes to four sources, in order of time. A tenth of them change nothing.
+ *
+ * @param name begins the names of its topics
+ * @param width how many times each source has its three attributes
+ */
+record Workload(String name, int keys, int changes, int width, boolean avro) {
     static final int SOURCES = 4;
 
+    private static final long SEED = 1;
     private static final long FIRST_INSTANT = Micros.parse("2024-01-01T00:00:00Z");
 
     /** Each source has a text, an int and a bigint attribute. */
     record Entry(long key, int source, long instant, String label, int level, long amount) {
-        byte[] json() {
-            return ("{\"id\":" + key + ",\"at\":\"" + Micros.format(instant) + "\",\"label\":\"" + label
-                            + "\",\"level\":" + level + ",\"amount\":" + amount + "}")
-                    .getBytes(UTF_8);
+        String csv() {
+            return key + "," + Micros.format(instant) + "," + label + "," + level + "," + amount + "\n";
         }
     }
 
-    static Definition definition(String name) {
-        StringBuilder yaml = new StringBuilder("dimension: " + name + "\nkey: {id: bigint}\nsources:\n");
+    Workload(int keys, int changes) {
+        this("workload", keys, changes, 1, false);
+    }
+
+    /** The same changes, in topics of their own. */
+    Workload named(String other) {
+        return new Workload(other, keys, changes, width, avro);
+    }
+
+    String topic(int source) {
+        return name + ".s" + source;
+    }
+
+    String yaml(String dimension) {
+        StringBuilder yaml = new StringBuilder("dimension: " + dimension + "\nkey: {id: bigint}\nsources:\n");
         for (int source = 0; source < SOURCES; source++) {
-            yaml.append("""
-                      s#:
-                        topic: NAME.s#
-                        time: at
-                        attributes:
-                          label#: {type: text, from: label}
-                          level#: {type: int, from: level}
-                          amount#: {type: bigint, from: amount}
-                    """.replace("#", Integer.toString(source)).replace("NAME", name));
+            yaml.append("  s%s:\n    topic: %s\n    format: %s\n    time: at\n    attributes:\n"
+                    .formatted(source, topic(source), avro ? "avro" : "json"));
+            for (String copy : copies()) {
+                yaml.append(
+                        "      label#: {type: text, from: label@}\n      level#: {type: int, from: level@}\n      amount#: {type: bigint, from: amount@}\n"
+                                .replace("#", source + copy)
+                                .replace("@", copy));
+            }
         }
-        return DefinitionReader.parse(name, yaml.toString());
+        return yaml.toString();
+    }
+
+    /** What follows the name of each copy of an attribute. */
+    List<String> copies() {
+        return IntStream.range(0, width)
+                .mapToObj(copy -> copy == 0 ? "" : "_" + copy)
+                .toList();
     }
 
     void forEach(Consumer<Entry> action) {
-        SplittableRandom random = new SplittableRandom(seed);
+        SplittableRandom random = new SplittableRandom(SEED);
         int[] states = new int[keys * SOURCES];
         int[] seen = new int[states.length];
         int seenCount = 0;
@@ -59,7 +81,7 @@ record Workload(int keys, int changes, long seed) {
                 }
                 states[slot] = i + 1;
             }
-            SplittableRandom values = new SplittableRandom(seed + states[slot]);
+            SplittableRandom values = new SplittableRandom(SEED + states[slot]);
             action.accept(new Entry(
                     slot / SOURCES,
                     slot % SOURCES,
@@ -70,15 +92,22 @@ record Workload(int keys, int changes, long seed) {
         }
     }
 
-    /** Keyed as {@code feed} keys them, with the sources interleaved as live ones would be. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A lost record would show as a wrong table.
-    void fillTopics(Definition definition, Connections connections) {
-        try (Cluster cluster = connections.openKafka();
-                KafkaProducer<byte[], byte[]> producer = cluster.producer()) {
-            forEach(entry -> producer.send(new ProducerRecord<>(
-                    definition.sources().get(entry.source()).topic(),
-                    ("{\"id\":" + entry.key() + "}").getBytes(UTF_8),
-                    entry.json())));
+    /** A CSV file for each source. */
+    List<Path> writeFiles(Path directory) throws IOException {
+        List<Path> files = IntStream.range(0, SOURCES)
+                .mapToObj(source -> directory.resolve(topic(source) + ".csv"))
+                .toList();
+        List<PrintWriter> writers = new ArrayList<>();
+        for (Path file : files) {
+            writers.add(new PrintWriter(Files.newBufferedWriter(file)).append("id,at,label,level,amount\n"));
         }
+        forEach(entry -> writers.get(entry.source()).append(entry.csv()));
+        for (PrintWriter writer : writers) {
+            writer.close();
+            if (writer.checkError()) {
+                throw new IOException("cannot write the workload to " + directory);
+            }
+        }
+        return files;
     }
 }

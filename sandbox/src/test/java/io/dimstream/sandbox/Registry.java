@@ -1,39 +1,35 @@
 package io.dimstream.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.dimstream.sandbox.internal.server.Ports;
+import io.dimstream.sandbox.internal.server.Apicurio;
 import io.dimstream.schemas.internal.type.Json;
-import java.io.File;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Map;
 
 /** A real Apicurio registry in a process of its own, for all tests of a run. */
 final class Registry {
-    private static String address;
+    private static Apicurio server;
 
     private Registry() {}
 
     /** Under Confluent's API. */
     static String url() {
-        return address() + "/apis/ccompat/v6";
+        return server().url();
     }
 
     static String apicurioUrl() {
-        return address() + "/apis/registry/v2";
+        return server().address() + "/apis/registry/v2";
     }
 
     static Map<String, String> settings() {
-        return Map.of("schema.registry.url", url());
+        return server().settings();
     }
 
     static HttpResponse<String> send(String method, String url, String body) throws IOException, InterruptedException {
@@ -53,35 +49,14 @@ final class Registry {
         return Json.parse(answer.body()).get("id").asInt();
     }
 
-    private static synchronized String address() {
-        if (address == null) {
+    private static synchronized Apicurio server() {
+        if (server == null) {
             try {
-                int port =
-                        Ports.choose(Servers.sandbox().file("registry-ports")).connect();
-                Process process = new ProcessBuilder(
-                                Path.of(System.getProperty("java.home"), "bin/java")
-                                        .toString(),
-                                "-XX:TieredStopAtLevel=1",
-                                "-Xmx512m",
-                                "-Dquarkus.http.host=" + Ports.HOST,
-                                "-Dquarkus.http.port=" + port,
-                                "-jar",
-                                "target/test-registry/apicurio-registry-app-2.3.1.Final-runner.jar")
-                        .redirectErrorStream(true)
-                        .redirectOutput(new File("target/registry.log"))
-                        .start();
-                Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
-                String started = "http://" + Ports.address(port);
-                await().atMost(Duration.ofMinutes(3))
-                        .ignoreExceptions()
-                        .until(() -> send("GET", started + "/apis/ccompat/v6/subjects", "")
-                                        .statusCode()
-                                == 200);
-                address = started;
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
+                server = Apicurio.start(Path.of("target/test-registry"), Path.of("target/registry.log"));
+            } catch (IOException | InterruptedException e) {
+                throw new IllegalStateException(e);
             }
         }
-        return address;
+        return server;
     }
 }

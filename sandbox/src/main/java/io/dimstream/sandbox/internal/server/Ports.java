@@ -31,6 +31,12 @@ public record Ports(int broker, int controller, int connect, int postgres) {
         }
     }
 
+    public static int free() throws IOException {
+        try (ServerSocket socket = bind(0)) {
+            return socket.getLocalPort();
+        }
+    }
+
     public static String address(int port) {
         return HOST + ":" + port;
     }
