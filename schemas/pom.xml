@@ -12,6 +12,10 @@
   <artifactId>dimstream-schemas</artifactId>
   <description>What the Streams application and the sink agree on: column types, the table layout and the version event.</description>
 
+  <properties>
+    <javadoc.skip>false</javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -6,7 +6,7 @@
       <pattern>%d{yyyy-MM-dd'T'HH:mm:ss.SSSX,UTC} %-5level %logger{0}: %msg%n</pattern>
     </encoder>
   </appender>
-  <root level="OFF">
+  <root level="${dimstream.log.level:-OFF}">
     <appender-ref ref="stderr"/>
   </root>
 </configuration>

@@ -1,5 +1,6 @@
 package io.dimstream.benchmarks;
 
+import io.dimstream.streams.internal.state.Counters;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -42,7 +43,7 @@ final class LongHistory {
         Definition definition = DefinitionReader.parse("long", workload.yaml("long"));
         KeyValueStore<Bytes, byte[]> store = open(Stores.persistentKeyValueStore("history"), directory);
         try (PartitionHistory history = new PartitionHistory(
-                definition, store, open(Stores.inMemoryKeyValueStore("progress"), directory), "", event -> {})) {
+                definition, store, open(Stores.inMemoryKeyValueStore("progress"), directory), "", new Counters(definition), event -> {})) {
             LongHistory keys = new LongHistory(definition, history);
             keys.change(0, 10_000);
             double[] ratios = new double[ROUNDS];

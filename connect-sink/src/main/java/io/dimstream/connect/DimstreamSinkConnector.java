@@ -7,10 +7,10 @@ import io.dimstream.connect.internal.sql.SqlErrors;
 import io.dimstream.schemas.internal.Product;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
@@ -54,7 +54,13 @@ public final class DimstreamSinkConnector extends SinkConnector {
 
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
-        return Collections.nCopies(maxTasks, config);
+        return IntStream.range(0, maxTasks)
+                .<Map<String, String>>mapToObj(task -> {
+                    Map<String, String> own = new HashMap<>(config);
+                    own.put(SinkSettings.TASK, Integer.toString(task));
+                    return own;
+                })
+                .toList();
     }
 
     /** The offsets that count are in the database. They can only be reset, as events must be applied without a gap. */

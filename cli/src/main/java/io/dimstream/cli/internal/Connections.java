@@ -1,7 +1,11 @@
 package io.dimstream.cli.internal;
 
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+
 import io.dimstream.connect.internal.sql.Database;
 import io.dimstream.connect.internal.sql.SqlErrors;
+import io.dimstream.schemas.internal.registry.RegistryTls;
 import io.dimstream.streams.internal.text.FileProblems;
 import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Cluster;
@@ -13,19 +17,28 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.provider.DirectoryConfigProvider;
+import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +53,9 @@ public final class Connections {
     /** What follows this prefix goes into the connector's configuration. */
     public static final String SINK_PREFIX = "sink.";
 
+    private static final Pattern REFERENCE = Pattern.compile("\\$\\{\\w+:[^}]+}");
+    private static final Map<String, Class<?>> PROVIDERS = Map.of(
+            "env", EnvVarConfigProvider.class, "file", FileConfigProvider.class, "dir", DirectoryConfigProvider.class);
     private static final String OWN_VARIABLES = "DIMSTREAM_";
     private static final String KAFKA_VARIABLES = "KAFKA_";
     private static final int KAFKA_PATIENCE_MILLIS = 10_000;
@@ -71,7 +87,43 @@ public final class Connections {
         variables(environment, OWN_VARIABLES)
                 .forEach((name, value) -> settings.setProperty(
                         AppSettings.names().contains("dimstream." + name) ? "dimstream." + name : name, value));
+        resolveReferences(settings);
         return new Connections(settings);
+    }
+
+    /** References such as ${file:PATH:KEY}, by Kafka's config providers. Those for the connector are left to its worker. */
+    private static void resolveReferences(Properties settings) {
+        Map<String, String> own = settings.stringPropertyNames().stream()
+                .filter(name -> !name.startsWith(SINK_PREFIX))
+                .collect(toMap(name -> name, settings::getProperty));
+        List<String> referring = own.keySet().stream()
+                .filter(name -> REFERENCE.matcher(settings.getProperty(name)).find())
+                .toList();
+        if (referring.isEmpty()) {
+            return;
+        }
+        PROVIDERS.forEach((name, type) -> own.putIfAbsent("config.providers." + name + ".class", type.getName()));
+        own.put(
+                "config.providers",
+                Stream.concat(
+                                PROVIDERS.keySet().stream(),
+                                Arrays.stream(
+                                        own.getOrDefault("config.providers", "").split(",", -1)))
+                        .map(String::strip)
+                        .filter(name -> !name.isEmpty())
+                        .distinct()
+                        .collect(joining(",")));
+        Map<String, Object> resolved = new AbstractConfig(new ConfigDef(), own, false).originals();
+        for (String name : referring) {
+            String value = String.valueOf(resolved.get(name));
+            if (value.equals(settings.getProperty(name))) {
+                throw Failure.wrongUsage(
+                        name
+                                + " refers to something that no config provider has; check the provider's name, its path and the key");
+            }
+            // A file that holds one secret usually ends with a line break.
+            settings.setProperty(name, value.replaceFirst("\\R\\z", ""));
+        }
     }
 
     public static String variableFor(String setting) {
@@ -94,7 +146,7 @@ public final class Connections {
     public Properties kafka() {
         Properties kafka = new Properties();
         for (String name : settings.stringPropertyNames()) {
-            if (Stream.of("connect.", "jdbc.", SINK_PREFIX).noneMatch(name::startsWith)) {
+            if (Stream.of("connect.", "jdbc.", "metrics.listen", SINK_PREFIX).noneMatch(name::startsWith)) {
                 kafka.setProperty(name, settings.getProperty(name));
             }
         }
@@ -109,6 +161,15 @@ public final class Connections {
             }
         }
         return overrides;
+    }
+
+    /** Connect's trust store and client certificate have the same settings as the registry's, after "connect.". */
+    public SSLContext connectTls() {
+        return RegistryTls.context(
+                settings.stringPropertyNames().stream()
+                        .filter(name -> name.startsWith("connect.ssl."))
+                        .collect(toMap(name -> name.replaceFirst("connect", "schema.registry"), settings::getProperty)),
+                "connect.ssl");
     }
 
     /** Gives up after a few seconds, where Kafka's clients would wait in silence for a minute or for ever. */

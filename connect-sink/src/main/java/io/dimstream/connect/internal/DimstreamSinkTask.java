@@ -1,6 +1,7 @@
 package io.dimstream.connect.internal;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.dimstream.connect.internal.sql.Batch;
 import io.dimstream.connect.internal.sql.Destination;
@@ -48,6 +49,8 @@ public final class DimstreamSinkTask extends SinkTask {
     /** The partitions of a generation that is being built, or is about to be deleted. */
     private final Set<TopicPartition> paused = new HashSet<>();
 
+    private final SinkMetrics metrics = new SinkMetrics();
+    private long newestEventMillis;
     private boolean positioned = true;
 
     private @Nullable Started started;
@@ -67,6 +70,8 @@ public final class DimstreamSinkTask extends SinkTask {
                 settings,
                 new EventDecoder(settings.layout(), config),
                 new Destination(settings.database(), settings.layout(), settings.topic()));
+        metrics.register(
+                config.getOrDefault("name", settings.topic().stream()), config.getOrDefault(SinkSettings.TASK, "0"));
         // Partitions are assigned during a poll, which would otherwise last a minute on a quiet topic.
         context.timeout(UNASSIGNED_POLL.toMillis());
     }
@@ -96,6 +101,7 @@ public final class DimstreamSinkTask extends SinkTask {
                         buffers.get(new TopicPartition(record.originalTopic(), record.originalKafkaPartition()));
                 if (buffer != null) {
                     buffer.add(record, task.decoder());
+                    newestEventMillis = requireNonNullElse(record.timestamp(), newestEventMillis);
                 }
             }
             if (positioned && isDue(task.settings())) {
@@ -131,6 +137,7 @@ public final class DimstreamSinkTask extends SinkTask {
 
     @Override
     public void stop() {
+        metrics.unregister();
         if (started != null) {
             started.destination().close();
         }
@@ -156,6 +163,7 @@ public final class DimstreamSinkTask extends SinkTask {
         Batch batch = new Batch(waitingEvents());
         buffers.values().forEach(buffer -> buffer.addTo(batch));
         if (destination.write(batch)) {
+            metrics.wrote(waitingEvents(), newestEventMillis);
             buffers.values().forEach(PartitionBuffer::written);
         } else {
             LOG.info("The stored offsets have changed; reading them again");
@@ -203,6 +211,7 @@ public final class DimstreamSinkTask extends SinkTask {
             return new ConnectException(message);
         }
         LOG.warn("{}; trying again in {} ms", message, retryMillis);
+        metrics.retrying();
         context.timeout(retryMillis);
         retryMillis = Math.min(2 * retryMillis, LONGEST_RETRY_MILLIS);
         return new RetriableException(message);

@@ -29,6 +29,9 @@ public record SinkSettings(Database database, Layout layout, VersionTopic topic,
     public static final String BATCH_SIZE = "batch.size";
     public static final String LINGER = "linger.ms";
 
+    /** The connector gives each task its number. */
+    public static final String TASK = "dimstream.task";
+
     /** One of Connect's own settings, and the only value that is safe. */
     private record Demand(String name, String value, boolean isDefault, String reason) {}
 
@@ -129,6 +132,8 @@ public record SinkSettings(Database database, Layout layout, VersionTopic topic,
         // A rebuild's new topic should be found within seconds.
         settings.put("consumer.override.metadata.max.age.ms", "2000");
         settings.put("consumer.override.heartbeat.interval.ms", "1000");
+        // How long the partitions of a killed worker wait for a new owner.
+        settings.put("consumer.override.session.timeout.ms", "10000");
         return settings;
     }
 

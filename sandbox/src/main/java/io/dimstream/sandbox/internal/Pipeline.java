@@ -1,5 +1,6 @@
 package io.dimstream.sandbox.internal;
 
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.Application;
@@ -45,7 +46,7 @@ public final class Pipeline implements AutoCloseable {
     }
 
     public void startApplication() {
-        Application started = new Application(definition, connections, state -> {});
+        Application started = new Application(definition, connections, new Counters(definition), state -> {});
         application = started;
         started.start();
     }

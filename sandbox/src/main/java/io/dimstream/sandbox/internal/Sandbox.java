@@ -33,15 +33,22 @@ public final class Sandbox implements AutoCloseable {
     private final Deque<AutoCloseable> running = new ArrayDeque<>();
     private final SandboxDirectory directory;
     private final Ports ports;
-    private final Postgres postgres;
+    private final @Nullable Postgres postgres;
+private final String kafka;
+private final Database database;
     private volatile boolean closing;
 
-    private Sandbox(@Nullable Path kept, Terminal terminal) throws Exception {
+    /** Servers that someone else has started. */
+public record Others(String kafka, Database database) {}
+
+private Sandbox(@Nullable Path kept, Terminal terminal, @Nullable Others others) throws Exception {
         Runtime.getRuntime().addShutdownHook(new Thread(this::close, "dimstream-sandbox-stop"));
         directory = keep(() -> new SandboxDirectory(kept, terminal));
         Logs.toFile(directory.own("kafka.log"));
         ports = Ports.choose(directory.own("ports"));
-        postgres = keep(() -> new Postgres(directory.own("postgres"), ports.postgres(), directory.own("postgres.log")));
+        postgres = others != null ? null : keep(() -> new Postgres(directory.own("postgres"), ports.postgres(), directory.own("postgres.log")));
+kafka = others != null ? others.kafka() : Ports.address(ports.broker());
+database = others != null ? others.database() : postgres().database();
     }
 
     /** Without a directory to keep, all data is deleted at the end. */
@@ -49,18 +56,26 @@ public final class Sandbox implements AutoCloseable {
         // Kafka's broker does not start under a locale with casing rules of its own, such as Turkish.
         Locale.setDefault(Locale.ROOT);
         terminal.progress(() -> "Starting PostgreSQL");
-        Sandbox sandbox = new Sandbox(kept, terminal);
+        Sandbox sandbox = new Sandbox(kept, terminal, null);
         sandbox.keep(() -> {
-            sandbox.postgres.start();
-            return sandbox.postgres::stop;
+            sandbox.postgres().start(); return sandbox.postgres()::stop;
         });
         terminal.clearProgress();
         terminal.progress(() -> "Starting Kafka");
         sandbox.keep(() -> new Broker(sandbox.directory.own("kafka"), sandbox.ports));
         terminal.progress(() -> "Starting Kafka Connect");
-        sandbox.keep(() -> new ConnectWorker(sandbox.ports));
-        return sandbox;
-    }
+        return sandbox.withWorker(); }
+
+/** Only the Connect worker is the sandbox's own. */
+public static Sandbox beside(Others others, Terminal terminal) throws Exception {
+Locale.setDefault(Locale.ROOT);
+return new Sandbox(null, terminal, others).withWorker();
+}
+
+private Sandbox withWorker() throws Exception {
+keep(() -> new ConnectWorker(kafka, ports.connect()));
+return this;
+}
 
     /** Starts something that is to be stopped before the servers are. A signal waits for the start to finish. */
     public <T extends AutoCloseable> T keep(Callable<T> start) throws Exception {
@@ -87,12 +102,12 @@ public final class Sandbox implements AutoCloseable {
 
     /** What {@code dimstream.properties} holds. */
     public Map<String, String> settings() {
-        Database database = postgres.database();
+        
         Map<String, String> settings = new LinkedHashMap<>();
-        settings.put(Connections.BOOTSTRAP_SERVERS, Ports.address(ports.broker()));
+        settings.put(Connections.BOOTSTRAP_SERVERS, kafka);
         settings.put(Connections.CONNECT_URL, "http://" + Ports.address(ports.connect()));
         settings.put(Connections.JDBC_URL, database.url());
-        settings.put(Connections.JDBC_USER, Postgres.USER);
+        settings.put(Connections.JDBC_USER, requireNonNull(database.user()));
         settings.put(Connections.JDBC_PASSWORD, requireNonNull(database.password()));
         return settings;
     }
@@ -109,9 +124,7 @@ public final class Sandbox implements AutoCloseable {
         return new Connections(settings);
     }
 
-    public Postgres postgres() {
-        return postgres;
-    }
+    public Postgres postgres() { return requireNonNull(postgres); }
 
     /** A place among the sandbox's own files. */
     public Path file(String name) {
@@ -124,7 +137,7 @@ public final class Sandbox implements AutoCloseable {
         keep(() -> {
             directory.write(
                     file("pgpass"),
-                    "*:*:*:" + Postgres.USER + ":" + postgres.database().password() + "\n");
+                    "*:*:*:" + Postgres.USER + ":" + database.password() + "\n");
             directory.writeProperties(
                     settings().entrySet().stream().map(entry -> entry + "\n").collect(joining()));
             return () -> Files.deleteIfExists(file);

@@ -5,14 +5,19 @@ import io.dimstream.cli.internal.Logs;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.Application;
 import io.dimstream.cli.internal.pipeline.Handover;
+import io.dimstream.cli.internal.pipeline.Monitor;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicSetup;
+import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
+import org.apache.kafka.streams.KafkaStreams;
 import picocli.CommandLine.Command;
 
 @Command(name = "run", description = "Runs the Kafka Streams application until it is stopped.")
@@ -23,19 +28,23 @@ public final class RunCommand extends ConnectedCommand {
     }
 
     @Override
-    int run(Definition definition, Connections connections) throws InterruptedException {
-        awaitSourceTopics(definition, connections);
-        Logs.turnOn(connections.get(Logs.LEVEL).orElse("WARN"));
-        String name = Names.of(definition, connections.kafka()).applicationId();
-        try (Application application = new Application(
-                definition,
-                connections,
-                state -> terminal.say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + name + ": "
-                        + state.name().toLowerCase(Locale.ROOT).replace('_', ' ')))) {
-            Runtime.getRuntime().addShutdownHook(new Thread(application::close, "dimstream-stop"));
-            Handover.updateSink(definition, connections, terminal);
-            application.start();
-            application.awaitStop();
+    int run(Definition definition, Connections connections) throws InterruptedException, IOException {
+        Counters counters = new Counters(definition);
+        try (Monitor monitor = new Monitor(definition, connections, counters)) {
+            awaitSourceTopics(definition, connections);
+            Logs.turnOn(connections.get(Logs.LEVEL).orElse("WARN"));
+            String name = Names.of(definition, connections.kafka()).applicationId();
+            Consumer<KafkaStreams.State> announce =
+                    state -> terminal.say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + name + ": "
+                            + state.name().toLowerCase(Locale.ROOT).replace('_', ' '));
+            try (Application application = new Application(definition, connections, counters, announce)) {
+                Runtime.getRuntime().addShutdownHook(new Thread(application::close, "dimstream-stop"));
+                Handover.updateSink(definition, connections, terminal);
+                terminal.say("Metrics are at " + monitor.address() + "/metrics.");
+                monitor.watch(application);
+                application.start();
+                application.awaitStop();
+            }
         }
         return 0;
     }

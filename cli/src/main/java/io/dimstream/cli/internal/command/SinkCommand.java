@@ -25,12 +25,27 @@ public final class SinkCommand extends ConnectedCommand {
             description = "Print the SQL that creates all that the sink needs, for an administrator to run.")
     private boolean ddl;
 
+    @Option(
+            names = "--format",
+            paramLabel = "json|strimzi",
+            description = "Print it for Connect's REST API, or as Strimzi's KafkaConnector.")
+    private String format = "json";
+
+    @Option(
+            names = "--cluster",
+            paramLabel = "NAME",
+            description = "For Strimzi, the KafkaConnect resource. The default is connect.")
+    private String connectCluster = "connect";
+
     public SinkCommand(Terminal terminal) {
         super(terminal);
     }
 
     @Override
     int run(Definition definition, Connections connections) {
+        if (!format.matches("(?i)json|strimzi")) {
+            throw Failure.wrongUsage("--format must be json or strimzi");
+        }
         if (ddl) {
             if (deploy) {
                 throw Failure.wrongUsage("--ddl only prints; run its SQL, and then deploy without it");
@@ -47,7 +62,8 @@ public final class SinkCommand extends ConnectedCommand {
             terminal.say("Deployed the connector " + sink.name() + ", which writes "
                     + definition.layout().tableName() + ".");
         } else {
-            terminal.print(sink.toPrintableJson());
+            terminal.print(
+                    format.equalsIgnoreCase("json") ? sink.toPrintableJson() : sink.toStrimziYaml(connectCluster));
         }
         return 0;
     }

@@ -3,6 +3,7 @@ package io.dimstream.cli.internal.pipeline;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.TopicSetup;
 import io.dimstream.streams.internal.topology.DimensionTopology;
@@ -24,13 +25,14 @@ public final class Application implements AutoCloseable {
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
 
     /** Creates the topics that the application writes. The source topics must exist. */
-    public Application(Definition definition, Connections connections, Consumer<KafkaStreams.State> onState) {
+    public Application(
+            Definition definition, Connections connections, Counters counters, Consumer<KafkaStreams.State> onState) {
         Properties config;
         try (Cluster cluster = connections.openKafka()) {
             Handover.settle(definition, connections, cluster);
             config = TopicSetup.prepare(definition, connections.kafka(), cluster);
         }
-        streams = new KafkaStreams(DimensionTopology.build(definition, config), config);
+        streams = new KafkaStreams(DimensionTopology.build(definition, config, counters), config);
         streams.setUncaughtExceptionHandler(thrown -> {
             failure.compareAndSet(null, thrown);
             return StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -45,6 +47,20 @@ public final class Application implements AutoCloseable {
 
     public void start() {
         streams.start();
+    }
+
+    public KafkaStreams.State state() {
+        return streams.state();
+    }
+
+    /** The records of a topic that this instance's consumers know of and have not fetched. */
+    public double lag(String topic) {
+        return streams.metrics().values().stream()
+                .filter(metric -> metric.metricName().name().equals("records-lag")
+                        && topic.equals(metric.metricName().tags().get("topic")))
+                .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue())
+                .filter(Double::isFinite)
+                .sum();
     }
 
     public void awaitStop() throws InterruptedException {

@@ -17,6 +17,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Kafka Connect's REST API. */
 public final class ConnectClient {
+    private static final String USER = "connect.user";
+    private static final String PASSWORD = "connect.password";
+    private static final String TOKEN = "connect.token";
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     /**
@@ -39,16 +43,36 @@ public final class ConnectClient {
     private record Answer(int status, JsonNode body) {}
 
     private final String address;
-    private final HttpClient http = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(Duration.ofSeconds(10))
-            .build();
+    private final Optional<String> authorization;
+    private final HttpClient http;
 
     public ConnectClient(Connections connections) {
         address = connections.require(Connections.CONNECT_URL).replaceFirst("/+$", "");
         if (!address.matches("https?://[\\w.:\\[\\]-]+(/[\\w./~-]*)?")) {
-            throw Failure.wrongUsage(Connections.CONNECT_URL + " must look like http://host:8083");
+            throw Failure.wrongUsage(Connections.CONNECT_URL + " must look like http://host:8083, with any login in "
+                    + USER + " and " + PASSWORD);
         }
+        authorization = connections
+                .get(TOKEN)
+                .map(token -> "Bearer " + token)
+                .or(() -> connections
+                        .get(USER)
+                        .map(user -> "Basic "
+                                + Base64.getEncoder()
+                                        .encodeToString((user + ":"
+                                                        + connections
+                                                                .get(PASSWORD)
+                                                                .orElse(""))
+                                                .getBytes(UTF_8))));
+        // The HTTP client would complain with the value in its message.
+        if (!authorization.orElse(" ").matches("[ -~]+")) {
+            throw Failure.wrongUsage(TOKEN + " holds a character that a header cannot; check the value");
+        }
+        http = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .connectTimeout(Duration.ofSeconds(10))
+                .sslContext(connections.connectTls())
+                .build();
     }
 
     /** Creates the connector or updates it, and restarts whatever of it has failed. */
@@ -122,16 +146,21 @@ public final class ConnectClient {
 
     /** Connect answers 409 while its workers rebalance. */
     private Answer send(String method, String path, String body) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(address + path))
+        HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(address + path))
                 .timeout(PATIENCE)
                 .header("Content-Type", "application/json")
-                .method(method, HttpRequest.BodyPublishers.ofString(body))
-                .build();
+                .method(method, HttpRequest.BodyPublishers.ofString(body));
+        authorization.ifPresent(value -> builder.header("Authorization", value));
+        HttpRequest request = builder.build();
         try {
             HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
             for (int attempt = 0; response.statusCode() == 409 && attempt < PATIENCE.toSeconds(); attempt++) {
                 Thread.sleep(1000);
                 response = http.send(request, HttpResponse.BodyHandlers.ofString());
+            }
+            if (response.statusCode() == 401 || response.statusCode() == 403) {
+                throw Failure.unreachable(
+                        "Connect", address, "it refused the login", USER + " and " + PASSWORD + ", or " + TOKEN);
             }
             return new Answer(response.statusCode(), Json.MAPPER.readTree(response.body()));
         } catch (JsonProcessingException e) {

@@ -1,6 +1,7 @@
 package io.dimstream.cli.internal.pipeline;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.connect.DimstreamSinkConnector;
 import io.dimstream.connect.internal.SinkSettings;
@@ -11,6 +12,7 @@ import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Names;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -58,6 +60,31 @@ public record SinkDeployment(String name, Map<String, String> config) {
         ObjectNode settings = json.putObject("config");
         config.forEach((setting, value) -> settings.put(setting, withoutSecrets(setting, value)));
         return json.toPrettyString();
+    }
+
+    /** As Strimzi's KafkaConnector resource, with secrets replaced likewise. JSON's strings are YAML's too. */
+    public String toStrimziYaml(String connectCluster) {
+        Map<String, String> rest = new LinkedHashMap<>(config);
+        StringBuilder yaml = new StringBuilder("""
+                apiVersion: kafka.strimzi.io/v1
+                kind: KafkaConnector
+                metadata:
+                  name: %s
+                  labels:
+                    strimzi.io/cluster: %s
+                spec:
+                  class: %s
+                  tasksMax: %s
+                  config:""".formatted(
+                        name.toLowerCase(Locale.ROOT).replace('_', '-'),
+                        TextNode.valueOf(connectCluster),
+                        rest.remove("connector.class"),
+                        rest.remove("tasks.max")));
+        rest.forEach((setting, value) -> yaml.append("\n    ")
+                .append(setting)
+                .append(": ")
+                .append(TextNode.valueOf(withoutSecrets(setting, value))));
+        return yaml.toString();
     }
 
     @Override

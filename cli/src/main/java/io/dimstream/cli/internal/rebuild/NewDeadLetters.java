@@ -44,7 +44,11 @@ final class NewDeadLetters implements BiConsumer<TopicRecord, DeadLetter>, AutoC
             if (producer != null) {
                 producer.send(
                         new ProducerRecord<>(
-                                topic, null, record.keyBytes(), record.valueBytes(), letter.addedTo(record.headers())),
+                                topic,
+                                null,
+                                DeadLetter.fitting(record.keyBytes()),
+                                DeadLetter.fitting(record.valueBytes()),
+                                letter.addedTo(record.headers())),
                         (sent, e) -> failure.compareAndSet(null, e));
             }
         }

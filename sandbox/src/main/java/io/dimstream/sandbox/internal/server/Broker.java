@@ -1,5 +1,6 @@
 package io.dimstream.sandbox.internal.server;
 
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.dimstream.streams.internal.topics.AppSettings;
@@ -22,7 +23,10 @@ public final class Broker implements AutoCloseable {
 
     private final KafkaRaftServer server;
 
-    public Broker(Path directory, Ports ports) throws Exception {
+    public Broker(Path directory, Ports ports) throws Exception { this(directory, ports, Map.of()); }
+
+/** The settings go over the sandbox's. */
+public Broker(Path directory, Ports ports, Map<String, String> settings) throws Exception {
         if (!Files.exists(directory.resolve("meta.properties"))) {
             new Formatter()
                     .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
@@ -33,11 +37,18 @@ public final class Broker implements AutoCloseable {
                     .addDirectory(directory.toString())
                     .run();
         }
-        server = new KafkaRaftServer(KafkaConfig.fromProps(config(directory, ports), false), Time.SYSTEM);
+        Properties config = config(directory, ports);
+config.putAll(settings);
+server = new KafkaRaftServer(KafkaConfig.fromProps(config, false), Time.SYSTEM);
         server.startup();
     }
 
-    @Override
+    /** A broker in a process of its own. It takes the directory, its port and its controller's port. */
+public static void main(String[] args) throws Exception {
+new Broker(Path.of(args[0]), new Ports(Integer.parseInt(args[1]), Integer.parseInt(args[2]), 0, 0)).server.awaitShutdown();
+}
+
+@Override
     public void close() {
         server.shutdown();
         server.awaitShutdown();

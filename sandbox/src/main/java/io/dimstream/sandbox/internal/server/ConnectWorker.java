@@ -16,13 +16,17 @@ public final class ConnectWorker implements AutoCloseable {
     /** A list of directories with more plugins, such as Debezium. */
     public static final String PLUGIN_PATH = "dimstream.sandbox.plugin.path";
 
-    public ConnectWorker(Ports ports) {
-        Map<String, String> config = new HashMap<>();
-        Optional.ofNullable(System.getProperty(PLUGIN_PATH, System.getenv("DIMSTREAM_SANDBOX_PLUGIN_PATH")))
-                .ifPresent(path -> config.put("plugin.path", path));
-        config.put("bootstrap.servers", Ports.address(ports.broker()));
-        config.put("listeners", "http://" + Ports.address(ports.connect()));
-        config.put("group.id", GROUP);
+    public ConnectWorker(String bootstrapServers, int port) {
+Map<String, String> config = config(bootstrapServers, port);
+Optional.ofNullable(System.getProperty(PLUGIN_PATH, System.getenv("DIMSTREAM_SANDBOX_PLUGIN_PATH"))).ifPresent(path -> config.put("plugin.path", path));
+connect = new ConnectDistributed().startConnect(config);
+}
+
+static Map<String, String> config(String bootstrapServers, int port) {
+Map<String, String> config = new HashMap<>();
+config.put("bootstrap.servers", bootstrapServers);
+config.put("listeners", "http://" + Ports.address(port));
+config.put("group.id", GROUP);
         config.put("plugin.discovery", "service_load");
         config.put("key.converter", "org.apache.kafka.connect.json.JsonConverter");
         config.put("value.converter", "org.apache.kafka.connect.json.JsonConverter");
@@ -33,7 +37,7 @@ public final class ConnectWorker implements AutoCloseable {
         }
         config.put("offset.storage.partitions", "1");
         config.put("status.storage.partitions", "1");
-        connect = new ConnectDistributed().startConnect(config);
+return config;
     }
 
     @Override

@@ -66,7 +66,7 @@ final class RegistryHttp {
         http = HttpClient.newBuilder()
                 .version(HttpClient.Version.HTTP_1_1)
                 .connectTimeout(PATIENCE)
-                .sslContext(RegistryTls.context(config))
+                .sslContext(RegistryTls.context(config, "schema.registry.ssl"))
                 .build();
     }
 

@@ -17,10 +17,11 @@ import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The trust store and client certificate for the registry. */
-final class RegistryTls {
+public final class RegistryTls {
     private RegistryTls() {}
 
-    static SSLContext context(Map<?, ?> config) {
+    /** An error names the settings by the given prefix. */
+    public static SSLContext context(Map<?, ?> config, String prefix) {
         try {
             TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
             trust.init(trustStore(config));
@@ -30,8 +31,8 @@ final class RegistryTls {
         } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
             throw new RegistryException(
                     RegistryException.Kind.SETTINGS,
-                    "cannot read the registry's trust store or key store: " + e.getMessage()
-                            + "; check the schema.registry.ssl settings");
+                    "cannot read a trust store or key store: " + e.getMessage() + "; check the " + prefix
+                            + " settings");
         }
     }
 

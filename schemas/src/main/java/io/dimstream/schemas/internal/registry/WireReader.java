@@ -51,17 +51,17 @@ public final class WireReader {
             return new Datum(schema, ByteBuffer.wrap(Arrays.copyOfRange(bytes, start, bytes.length)));
         }
         try {
-            // Skipping allocates nothing, so a damaged length is found before any memory is asked for.
+
             BinaryDecoder decoder = DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, null);
-            GenericDatumReader.skip(schema, decoder);
+            AvroBounds.skip(schema, decoder);
             if (!decoder.isEnd()) {
                 throw misfit(id);
             }
             return new Datum(
                     schema,
                     reader.read(null, DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, decoder)));
-        } catch (IOException | RuntimeException | StackOverflowError e) {
-            throw misfit(id);
+        } catch (IOException | RuntimeException e) {
+            throw e instanceof BadValueException past ? past : misfit(id);
         }
     }
 

@@ -15,9 +15,13 @@ import java.io.IOException;
 public final class Json {
     public static final int MAX_DEPTH = 200;
 
+    /** A tree takes some hundred bytes of heap for each. */
+    public static final int MAX_TOKENS = 500_000;
+
     public static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxNestingDepth(MAX_DEPTH)
+                            .maxTokenCount(MAX_TOKENS)
                             .maxNumberLength(2 * Decimals.MAX_DIGITS + 2)
                             .build())
                     .build())
@@ -61,8 +65,8 @@ public final class Json {
 
     private static BadValueException invalid(Exception e) {
         if (e instanceof StreamConstraintsException) {
-            return new BadValueException("is JSON past the limits of " + MAX_DEPTH + " levels of nesting and "
-                    + Decimals.MAX_DIGITS + " digits on each side of a number's point");
+            return new BadValueException("is JSON past the limits of " + MAX_DEPTH + " levels of nesting, " + MAX_TOKENS
+                    + " names and values, and " + Decimals.MAX_DIGITS + " digits on each side of a number's point");
         }
         String message = e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
         // What follows in Jackson's message is about its own settings and classes.

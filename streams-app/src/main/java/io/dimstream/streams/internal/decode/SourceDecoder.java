@@ -21,6 +21,9 @@ public final class SourceDecoder {
     /** For the values of one change: about what fits a record in Kafka by default. */
     public static final int MAX_CHANGE_BYTES = 1024 * 1024;
 
+    /** For a record in a topic, and a line or row in a file. */
+    public static final int MAX_RECORD_BYTES = 8 * 1024 * 1024;
+
     /** For a record that has no key, or whose key is not at hand. */
     public static final Supplier<Optional<JsonNode>> NO_KEY = Optional::empty;
 

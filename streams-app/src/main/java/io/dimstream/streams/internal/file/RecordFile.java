@@ -2,6 +2,7 @@ package io.dimstream.streams.internal.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.definition.Source;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The records of a CSV or JSON Lines file, in order. */
 public interface RecordFile {
-    int MAX_RECORD_BYTES = 8 * 1024 * 1024;
+    int MAX_RECORD_BYTES = SourceDecoder.MAX_RECORD_BYTES;
 
     /** Null at the end. */
     @Nullable

@@ -53,6 +53,7 @@ public final class PartitionHistory implements AutoCloseable {
     private final HistoryStore store;
     private final KeyValueStore<Bytes, byte[]> progressStore;
     private final String generation;
+    private final Counters counters;
     private final Output output;
     private final Set<Attribute> warnedOf = new HashSet<>();
 
@@ -65,7 +66,9 @@ public final class PartitionHistory implements AutoCloseable {
             KeyValueStore<Bytes, byte[]> historyStore,
             KeyValueStore<Bytes, byte[]> progressStore,
             String generation,
+            Counters counters,
             Output output) {
+        this.counters = counters;
         this.definition = definition;
         this.codec = new ChangeCodec(definition.rules());
         this.store = new HistoryStore(historyStore, definition, codec);
@@ -80,6 +83,7 @@ public final class PartitionHistory implements AutoCloseable {
             queued = progress.queued();
             repaired = progress.repaired();
         }
+        counters.awaitingRepair().add(queued - repaired);
     }
 
     /** Takes one change, as {@link ChangeCodec} writes it. No bytes at all mean that the key is to be forgotten. */
@@ -96,6 +100,9 @@ public final class PartitionHistory implements AutoCloseable {
         }
         head.recent.write(encoded);
         head.changes++;
+        Counters.OfSource counted = counters.source(change.source());
+        counted.changes().increment();
+        counted.lateChanges().add(head.timeline == null ? 1 : 0);
         Timeline timeline = head.timeline;
         if (timeline != null) {
             Timeline.Appended appended = timeline.append(change);
@@ -104,6 +111,8 @@ public final class PartitionHistory implements AutoCloseable {
             } else if (appended.equals(new Timeline.Appended.NeedsFold(false)) && head.changes <= SHORT_HISTORY) {
                 repair(key, head);
             } else {
+                counted.lateChanges().add(appended.equals(new Timeline.Appended.NeedsFold(true)) ? 1 : 0);
+                counters.awaitingRepair().increment();
                 head.timeline = null;
                 store.enqueue(queued++, new HistoryStore.Queued(key, nowMillis));
             }
@@ -128,12 +137,14 @@ public final class PartitionHistory implements AutoCloseable {
             store.save(next.key(), head);
         }
         store.dequeue(repaired++);
+        counters.awaitingRepair().decrement();
         saveProgress();
         return true;
     }
 
     @Override
     public void close() {
+        counters.awaitingRepair().add(repaired - queued);
         store.close();
     }
 
@@ -153,6 +164,7 @@ public final class PartitionHistory implements AutoCloseable {
         Layout layout = definition.layout();
         LongFunction<Values> emptyRow = from -> layout.row(
                 key, new Version(from, from, new Values(layout.payload().size())));
+        counters.events(Operation.FORGET).increment();
         output.accept(new VersionEvent(Operation.FORGET, generation, events++, true, emptyRow.apply(options.start())));
         starts.forEach(from -> output.tombstone(emptyRow.apply(from)));
         scrubRows(key, changes);
@@ -172,6 +184,7 @@ public final class PartitionHistory implements AutoCloseable {
         Timeline.Folded before = Timeline.fold(definition.rules(), changes.subList(0, head.emitted));
         Timeline.Folded after = Timeline.fold(definition.rules(), changes);
         head.timeline = after.timeline();
+        counters.repairs().increment();
         emit(key, head, VersionChange.between(before.rows(), after.rows()));
     }
 
@@ -180,6 +193,7 @@ public final class PartitionHistory implements AutoCloseable {
         requireNonNull(head.timeline).unknownValue().ifPresent(this::warnOfUnknownValue);
         for (int i = 0; i < group.size(); i++) {
             Values row = definition.layout().row(key, group.get(i).version());
+            counters.events(group.get(i).operation()).increment();
             output.accept(new VersionEvent(group.get(i).operation(), generation, events++, i == group.size() - 1, row));
         }
     }

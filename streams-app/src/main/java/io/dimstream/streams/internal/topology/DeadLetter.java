@@ -3,7 +3,9 @@ package io.dimstream.streams.internal.topology;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.dimstream.streams.internal.decode.Origin;
+import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.rules.Order;
+import io.dimstream.streams.internal.topics.AppSettings;
 import java.util.Arrays;
 import java.util.Optional;
 import org.apache.kafka.common.header.Header;
@@ -42,6 +44,13 @@ public record DeadLetter(
         } catch (NumberFormatException e) {
             return Optional.empty();
         }
+    }
+
+    /** A key or value that is too large for the dead-letter topic is cut short. It stays past the limit for a record. */
+    public static byte @Nullable [] fitting(byte @Nullable [] bytes) {
+        return bytes != null && bytes.length > AppSettings.MAX_MESSAGE_BYTES - (1 << 20)
+                ? Arrays.copyOf(bytes, SourceDecoder.MAX_RECORD_BYTES + 1)
+                : bytes;
     }
 
     /** In place of those of an earlier rejection, if the record has been here before. */

@@ -8,6 +8,7 @@ import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.state.ChangeCodec;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.state.RowHistory;
 import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Correction;
@@ -33,11 +34,13 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
     private final String retryTopic;
     private final AtomicReference<String> keySpelling;
     private final ChangeCodec codec;
+    private final Counters counters;
     private @Nullable RecordDecoder decoder;
     private @Nullable CoPartitionGuard guard;
     private long nextWarningMillis;
 
-    DecodeProcessor(Definition definition, String retryTopic, AtomicReference<String> keySpelling) {
+    DecodeProcessor(Definition definition, String retryTopic, AtomicReference<String> keySpelling, Counters counters) {
+        this.counters = counters;
         this.definition = definition;
         this.retryTopic = retryTopic;
         this.keySpelling = keySpelling;
@@ -89,6 +92,10 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
 
     @Override
     public void rejected(TopicRecord record, DeadLetter letter) {
+        definition
+                .source(letter.source())
+                .ifPresent(
+                        source -> counters.source(source.index()).deadLetters().increment());
         long now = context().currentSystemTimeMs();
         if (now >= nextWarningMillis) {
             // The reason quotes the record, which does not belong in a log.
@@ -97,8 +104,8 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
         }
         context()
                 .forward(new Record<>(
-                        record.keyBytes(),
-                        new Routed(Routed.Way.TO_DEAD_LETTERS, Bytes.wrap(record.valueBytes())),
+                        DeadLetter.fitting(record.keyBytes()),
+                        new Routed(Routed.Way.TO_DEAD_LETTERS, Bytes.wrap(DeadLetter.fitting(record.valueBytes()))),
                         now,
                         letter.addedTo(record.headers())));
     }

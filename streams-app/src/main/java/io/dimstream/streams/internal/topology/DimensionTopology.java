@@ -1,6 +1,7 @@
 package io.dimstream.streams.internal.topology;
 
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Names;
 import java.util.Locale;
@@ -33,21 +34,27 @@ public final class DimensionTopology {
     private final Definition definition;
     private final Names names;
     private final OptionalInt partitions;
+    private final Counters counters;
     private final StreamsBuilder builder = new StreamsBuilder();
 
-    private DimensionTopology(Definition definition, Properties config) {
+    private DimensionTopology(Definition definition, Properties config, Counters counters) {
+        this.counters = counters;
         this.definition = definition;
         this.names = Names.of(definition, config);
         this.partitions = new AppSettings(config).partitions();
     }
 
     public static Topology build(Definition definition, Properties config) {
-        return build(definition, config, Stores::persistentKeyValueStore);
+        return build(definition, config, new Counters(definition));
+    }
+
+    public static Topology build(Definition definition, Properties config, Counters counters) {
+        return new DimensionTopology(definition, config, counters).assemble(Stores::persistentKeyValueStore);
     }
 
     static Topology build(
             Definition definition, Properties config, Function<String, KeyValueBytesStoreSupplier> stores) {
-        return new DimensionTopology(definition, config).assemble(stores);
+        return new DimensionTopology(definition, config, new Counters(definition)).assemble(stores);
     }
 
     private Topology assemble(Function<String, KeyValueBytesStoreSupplier> stores) {
@@ -71,7 +78,7 @@ public final class DimensionTopology {
             changes = changes.merge(repartition(ofRows, Names.ROW_CHANGES), Named.as("all-changes"));
         }
         changes.process(
-                        () -> new HistoryProcessor(definition, names),
+                        () -> new HistoryProcessor(definition, names, counters),
                         Named.as("versions"),
                         Names.HISTORY_STORE,
                         Names.PROGRESS_STORE)
@@ -90,7 +97,7 @@ public final class DimensionTopology {
                                 .withTimestampExtractor(timestamps)
                                 .withName("sources"))
                 .process(
-                        () -> new DecodeProcessor(definition, names.retryTopic(), keySpelling),
+                        () -> new DecodeProcessor(definition, names.retryTopic(), keySpelling, counters),
                         Named.as("decode"),
                         guardsStore);
     }

@@ -6,6 +6,7 @@ import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.state.PartitionHistory;
 import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Correction;
@@ -38,11 +39,13 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
     private final Definition definition;
     private final String versionTopic;
     private final String retryTopic;
+    private final Counters counters;
     private @Nullable EventEncoder encoder;
     private @Nullable ProcessorContext<byte[], Outgoing> context;
     private @Nullable PartitionHistory history;
 
-    HistoryProcessor(Definition definition, Names names) {
+    HistoryProcessor(Definition definition, Names names, Counters counters) {
+        this.counters = counters;
         this.definition = definition;
         this.versionTopic = names.versionTopic();
         this.retryTopic = names.retryTopic();
@@ -59,6 +62,7 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
                 context.getStateStore(Names.HISTORY_STORE),
                 context.getStateStore(Names.PROGRESS_STORE),
                 new AppSettings(context.appConfigs()).generation(),
+                counters,
                 new PartitionHistory.Output() {
                     @Override
                     public void accept(VersionEvent event) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.dimstream.streams.internal.decode.JsonFields;
 import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.RecordParser;
+import io.dimstream.streams.internal.decode.RejectedException;
 import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.rules.Decoded;
 import java.util.Optional;
@@ -31,13 +32,13 @@ public final class TopicRecord {
     /** Null for a tombstone. */
     public @Nullable JsonFields value() {
         if (fields == null && value != null) {
-            fields = parser.value(topic, headers, value);
+            fields = parser.value(topic, headers, limited(value));
         }
         return fields;
     }
 
     public Optional<JsonNode> key() {
-        return Optional.ofNullable(key).map(bytes -> parser.key(topic, headers, bytes));
+        return Optional.ofNullable(key).map(bytes -> parser.key(topic, headers, limited(bytes)));
     }
 
     public @Nullable Decoded decode(SourceDecoder decoder, Origin origin) {
@@ -58,5 +59,13 @@ public final class TopicRecord {
 
     public byte @Nullable [] keyBytes() {
         return key;
+    }
+
+    private static byte[] limited(byte[] bytes) {
+        if (bytes.length > SourceDecoder.MAX_RECORD_BYTES) {
+            throw new RejectedException(
+                    null, "the record is larger than 8 MiB, which is the limit; leave large columns out at the source");
+        }
+        return bytes;
     }
 }

@@ -42,7 +42,7 @@ class PartitionHistoryTest {
     }
 
     private PartitionHistory start(Definition with) {
-        return new PartitionHistory(with, store, progress, "g", events::add);
+        return new PartitionHistory(with, store, progress, "g", new Counters(with), events::add);
     }
 
     private void add(PartitionHistory history, int second) {

@@ -1,0 +1,4 @@
+@NullMarked
+package io.dimstream.benchmarks.faults;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,18 @@
+package io.dimstream.benchmarks.faults;
+
+import org.junit.jupiter.api.Timeout;
+import java.io.ByteArrayOutputStream;
+import org.junit.jupiter.api.Test;
+import io.dimstream.cli.internal.Terminal;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+@Timeout(900)
+class HarnessTest {
+    @Test
+    void oneFaultOfEachKindCostsNoRow() {
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        int status = Harness.run(new Terminal(output, output, false), "--faults", "11", "--brief");
+        assertThat(output.toString(UTF_8)).contains("Survived 11 faults");
+        assertThat(status).isZero();
+    }
+}

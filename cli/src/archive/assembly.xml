@@ -1,0 +1,19 @@
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>bin</id>
+  <formats><format>tar.gz</format></formats>
+  <baseDirectory>dimstream-${project.version}</baseDirectory>
+  <files>
+    <file><source>src/archive/dimstream</source><outputDirectory>bin</outputDirectory><fileMode>0755</fileMode></file>
+    <file><source>../bin/java-options</source><outputDirectory>lib</outputDirectory></file>
+  </files>
+  <fileSets>
+    <fileSet>
+      <directory>..</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes><include>LICENSE</include><include>README.md</include><include>docs/**</include><include>examples/**</include></includes>
+    </fileSet>
+  </fileSets>
+  <dependencySets>
+    <dependencySet><outputDirectory>lib</outputDirectory></dependencySet>
+  </dependencySets>
+</assembly>
