@@ -107,7 +107,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-basic-auth-extension</artifactId>
-      <version>${kafka.version}</version>
+      <version>4.3.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,6 +1,5 @@
 package io.dimstream.benchmarks;
 
-import io.dimstream.streams.internal.state.Counters;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -12,6 +11,7 @@ import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
 import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.state.ChangeCodec;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.state.PartitionHistory;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -43,7 +43,12 @@ final class LongHistory {
         Definition definition = DefinitionReader.parse("long", workload.yaml("long"));
         KeyValueStore<Bytes, byte[]> store = open(Stores.persistentKeyValueStore("history"), directory);
         try (PartitionHistory history = new PartitionHistory(
-                definition, store, open(Stores.inMemoryKeyValueStore("progress"), directory), "", new Counters(definition), event -> {})) {
+                definition,
+                store,
+                open(Stores.inMemoryKeyValueStore("progress"), directory),
+                "",
+                new Counters(definition),
+                event -> {})) {
             LongHistory keys = new LongHistory(definition, history);
             keys.change(0, 10_000);
             double[] ratios = new double[ROUNDS];

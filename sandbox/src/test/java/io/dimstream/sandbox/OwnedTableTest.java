@@ -43,7 +43,7 @@ class OwnedTableTest {
     void valuesAreCastToItsTypesExtraColumnsAreLeftAloneAndItMayBePartitioned() throws Exception {
         Servers.sql("""
                 CREATE TYPE mood AS ENUM ('happy', 'sad');
-                CREATE DOMAIN short AS varchar(3);
+                CREATE DOMAIN brief AS varchar(3); CREATE DOMAIN short AS brief;
                 CREATE TABLE owned (note text DEFAULT 'mine', id bigint, from_ts timestamptz, to_ts timestamptz, is_current boolean, mood mood, code short, uid uuid, doc json,
                     hosts inet[], days date[], price numeric(5,1), PRIMARY KEY (id, from_ts, is_current)) PARTITION BY LIST (is_current);
                 CREATE TABLE owned_now PARTITION OF owned FOR VALUES IN (true);
@@ -76,7 +76,7 @@ class OwnedTableTest {
     @Test
     void aTableThatDoesNotFitStopsTheSinkWithSqlThatMendsIt() throws Exception {
         Servers.sql(
-                "CREATE TABLE unfit (sk bigint, id int, from_ts timestamp, to_ts timestamptz NOT NULL, is_current boolean, price int, theirs text NOT NULL)");
+                "CREATE TABLE unfit (sk bigint, id int, from_ts timestamptz(0), to_ts timestamptz NOT NULL, is_current boolean, price int, theirs text NOT NULL)");
         Definition definition = definition(
                 "unfit", "colour: text, price: numeric", "tables: [{name: unfit, open_end: none, identity: sk}]");
         List<SinkRecord> log = log(definition, "{'id': 1, 'at': '2024-01-01', 'price': 1.5}");
@@ -96,6 +96,16 @@ class OwnedTableTest {
     }
 
     @Test
+    void rowsThatAnotherToolWroteStopTheSink() throws Exception {
+        Servers.sql(
+                "CREATE TABLE theirs AS SELECT 1 AS id, now() AS from_ts, NULL::timestamptz AS to_ts; CREATE INDEX ON theirs (id)");
+        Definition definition =
+                definition("theirs", "", "tables: [{name: theirs, open_end: none, omit: [version_id, is_current]}]");
+        assertThatThrownBy(() -> new DrivenSink(definition, List.of(), 1).close())
+                .hasMessageContaining("dimstream adopt");
+    }
+
+    @Test
     void afterThePrintedSqlTheSinkNeedsNoRightToCreateAnything() throws Exception {
         Definition definition = definition(
                 "least",
@@ -107,7 +117,7 @@ class OwnedTableTest {
                 DrivenSink.events(definition, Colours.changes("1 10 red", "1 30 blue", "1 20 blue"), new Random(0));
         assertThatThrownBy(() -> new DrivenSink(definition, log, 1, login).close())
                 .hasMessageContainingAll("permission denied", "--ddl");
-        Servers.sql(String.join(";\n", Ddl.all(definition.layout(), "humble")));
+        Servers.sql((String.join(";\n", Ddl.all(definition.layout(), "humble")) + ";\n").repeat(2));
         try (DrivenSink sink = new DrivenSink(definition, log, 1, login)) {
             while (sink.deliver(1)) {
                 assertThat(Servers.sql("SELECT count(*) FROM least.history_current"))

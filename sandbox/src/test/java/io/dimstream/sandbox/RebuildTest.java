@@ -255,7 +255,7 @@ class RebuildTest {
                             "the key was {id: int}",
                             "`dimstream rebuild` applies that");
             Servers.Result refused = colours.command("rebuild");
-            assertThat(refused.err()).contains("1 change that the source topics do not hold", "--yes");
+            assertThat(refused.err()).contains("1 stored change, as their value of colour has no column", "--yes");
             assertThat(refused.status()).isEqualTo(2);
             colours.ok("rebuild", "--yes");
             assertThat(colours.rows()).containsExactly("1 10 ,7,", "1 20 ,,", "1 25 3,,", "1 27 3,9,5", "2 10 ,8,");
@@ -302,6 +302,38 @@ class RebuildTest {
             deleteTopics("dimstream-reset.g3-history-changelog");
             assertThat(colours.command("rebuild").err()).contains("4 rows of reset_scd2", "the state is lost", "--yes");
             assertThat(colours.rows()).hasSize(4);
+            Servers.removeSink(colours.definition);
+            await().atMost(Duration.ofMinutes(2)).until(() -> {
+                Servers.sql("TRUNCATE reset_scd2");
+                return colours.command("rebuild").err().contains("the versions in dimstream-reset.g3-versions");
+            });
+        }
+    }
+
+    @Test
+    void aMistypedFieldOrALostStateBesideARecreatedTopicDiscardsNothingUnasked() throws Exception {
+        try (Colours colours = new Colours("careful", "")) {
+            colours.send("1 10 red", "1 20 blue");
+            colours.ok("rebuild");
+            colours.ok(
+                    "correct",
+                    "--add",
+                    "core=" + Files.writeString(directory.resolve("in.csv"), "id,at,colour\n1,2024-01-15,pink\n"));
+            colours.ok("rebuild");
+            colours.redefine("time: at", "time: att");
+            assertThat(colours.command("rebuild").err())
+                    .contains(
+                            "2 records that the definition rejects and an earlier one accepted", "field att", "--yes");
+            assertThat(colours.ok("dead-letters")).isEmpty();
+
+            deleteTopics("careful");
+            colours.send("2 10 green");
+            colours.redefine("time: att", "time: at");
+            colours.redefine("{colour: text}", "{colour: {type: text, from: hue}}");
+            colours.ok("rebuild");
+            assertThat(colours.rows()).containsExactly("1 10 red", "1 15 pink", "1 20 blue", "2 10 ");
+            deleteTopics("dimstream-careful.g4-history-changelog");
+            assertThat(colours.command("rebuild").err()).contains("the state is lost", "--yes");
         }
     }
 

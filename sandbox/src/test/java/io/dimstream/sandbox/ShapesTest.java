@@ -101,7 +101,8 @@ class ShapesTest {
                     .as(described)
                     .hasSizeGreaterThanOrEqualTo(
                             rows.stream().anyMatch(row -> BigEndian.toLong(row.get(1)) == 3) ? 3 : 0);
-            try (Reload reload = new Reload(Servers.connections().openDatabase(), layout, "dimstream-" + all.name())) {
+            try (Reload reload =
+                    new Reload(Servers.connections().openDatabase(), layout, "dimstream-" + all.name(), false)) {
                 reload.begin(false, false);
                 for (Values row : rows) {
                     reload.add(row);

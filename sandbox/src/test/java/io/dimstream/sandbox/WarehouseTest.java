@@ -96,9 +96,13 @@ class WarehouseTest {
         Servers.sql("""
                 CREATE TABLE hop (tk bigserial PRIMARY KEY, version int, date_from timestamp, date_to timestamp, id int, colour varchar(20));
                 INSERT INTO hop VALUES (0, 1, NULL, NULL, NULL, NULL);
-                INSERT INTO hop VALUES (DEFAULT, 1, '1900-01-01', '2024-01-05', 1, 'red'), (DEFAULT, 2, '2024-01-05', '2199-12-31 23:59:59.999', 1, 'blue')""");
+                INSERT INTO hop VALUES (1, 1, '1900-01-01', '2024-01-05', 1, 'red'), (2, 2, '2024-01-05', '2199-12-31 23:59:59.999', 1, 'blue')""");
         try (Colours colours = new Colours("hopped", "tables: [{name: hop, preset: hop, identity: tk}]")) {
             colours.send("1 20 pink");
+            Servers.sql("UPDATE hop SET date_to = date_to - interval '1 day' WHERE tk = 2");
+            assertThat(colours.command("adopt").err()).contains("If that is how it marks an open row");
+            Servers.sql("UPDATE hop SET date_to = date_to + interval '1 day' WHERE tk = 2");
+            assertThat(colours.ok("adopt", "--dry-run")).contains("1 to add, 1 to change, 0 to remove");
             colours.ok("adopt");
             assertThat(Servers.sql("SELECT concat_ws(' ', tk, colour, date_to) FROM hop ORDER BY tk"))
                     .containsExactly(

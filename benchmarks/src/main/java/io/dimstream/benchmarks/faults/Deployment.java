@@ -1,32 +1,34 @@
 package io.dimstream.benchmarks.faults;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.cli.internal.Connections;
-import io.dimstream.sandbox.internal.Pipeline;
-import java.nio.file.Path;
+import static java.util.Objects.requireNonNull;
+
 import io.dimstream.cli.Main;
-import io.dimstream.sandbox.internal.server.Postgres;
-import org.apache.kafka.common.utils.Utils;
-import java.io.IOException;
-import org.apache.kafka.clients.producer.ProducerConfig;
-import io.dimstream.schemas.internal.registry.RegistrySetting;
+import io.dimstream.cli.internal.Connections;
+import io.dimstream.cli.internal.Terminal;
+import io.dimstream.sandbox.internal.Pipeline;
+import io.dimstream.sandbox.internal.server.Apicurio;
 import io.dimstream.sandbox.internal.server.Broker;
-import java.net.URI;
+import io.dimstream.sandbox.internal.server.JavaProcess;
+import io.dimstream.sandbox.internal.server.Ports;
+import io.dimstream.sandbox.internal.server.Postgres;
 import io.dimstream.sandbox.internal.server.WorkerProcess;
+import io.dimstream.schemas.internal.registry.RegistrySetting;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.definition.DefinitionReader;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import io.dimstream.cli.internal.Terminal;
-import io.dimstream.sandbox.internal.server.JavaProcess;
 import java.util.stream.Stream;
-import io.dimstream.streams.internal.definition.DefinitionReader;
-import java.util.Deque;
-import io.dimstream.sandbox.internal.server.Apicurio;
-import io.dimstream.sandbox.internal.server.Ports;
-import java.util.List;
-import java.util.ArrayDeque;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.utils.Utils;
+
 /** A broker, PostgreSQL, a registry, two Connect workers and the application, each in a process of its own. */
 final class Deployment implements AutoCloseable {
     final Definition definition = DefinitionReader.parse("faults.yaml", Traffic.DEFINITION);
@@ -50,28 +52,56 @@ final class Deployment implements AutoCloseable {
         Ports ports = Ports.choose(directory.resolve("ports"));
         String kafka = Ports.address(ports.broker());
         try {
-            broker = keep(JavaProcess.of(directory.resolve("broker.log"), Broker.class.getName(), directory.resolve("kafka").toString(), Integer.toString(ports.broker()), Integer.toString(ports.controller())).start());
-            postgres = keep(new Postgres(directory.resolve("postgres"), ports.postgres(), directory.resolve("postgres.log")));
+            broker = keep(JavaProcess.of(
+                            directory.resolve("broker.log"),
+                            Broker.class.getName(),
+                            directory.resolve("kafka").toString(),
+                            Integer.toString(ports.broker()),
+                            Integer.toString(ports.controller()))
+                    .start());
+            postgres = keep(
+                    new Postgres(directory.resolve("postgres"), ports.postgres(), directory.resolve("postgres.log")));
             postgres.start();
             toDatabase = keep(new Proxy(ports.postgres()));
             Apicurio registry = keep(Apicurio.start(unpackedRegistry, directory.resolve("registry.log")));
             int registryPort = URI.create(registry.address()).getPort();
             toRegistry = keep(new Proxy(registryPort));
             for (int i = 0; i < 2; i++) {
-                workers.add(keep(WorkerProcess.start(directory, kafka, List.of("-Ddimstream.log.level=WARN", "-cp", System.getProperty("java.class.path")), Map.of())));
+                workers.add(keep(WorkerProcess.start(
+                        directory,
+                        kafka,
+                        List.of("-Ddimstream.log.level=WARN", "-cp", System.getProperty("java.class.path")),
+                        Map.of())));
             }
             Properties settings = new Properties();
             settings.put(Connections.BOOTSTRAP_SERVERS, kafka);
-            settings.put(RegistrySetting.URL.key(), registry.url().replace(":" + registryPort, ":" + toRegistry.port()));
+            settings.put(
+                    RegistrySetting.URL.key(), registry.url().replace(":" + registryPort, ":" + toRegistry.port()));
             for (int i = 0; i < 3; i++) {
-                Path config = Files.write(directory.resolve("run-" + i + ".properties"), Stream.concat(settings.entrySet().stream().map(Object::toString), Stream.of("state.dir=" + state(i), "metrics.listen=0", "num.stream.threads=1")).toList());
-                instances.add(keep(JavaProcess.of(directory.resolve("run-" + i + ".log"), Main.class.getName(), "run", Files.writeString(directory.resolve("faults.yaml"), Traffic.DEFINITION).toString(), "--config", config.toString())));
+                Path config = Files.write(
+                        directory.resolve("run-" + i + ".properties"),
+                        Stream.concat(
+                                        settings.entrySet().stream().map(Object::toString),
+                                        Stream.of("state.dir=" + state(i), "metrics.listen=0", "num.stream.threads=1"))
+                                .toList());
+                instances.add(keep(JavaProcess.of(
+                        directory.resolve("run-" + i + ".log"),
+                        Main.class.getName(),
+                        "run",
+                        Files.writeString(directory.resolve("faults.yaml"), Traffic.DEFINITION)
+                                .toString(),
+                        "--config",
+                        config.toString())));
             }
             settings.put(Connections.CONNECT_URL, workers.get(0).url());
             settings.put(Connections.JDBC_URL, postgres.database().url());
             settings.put(Connections.JDBC_USER, Postgres.USER);
-            settings.put(Connections.JDBC_PASSWORD, requireNonNull(postgres.database().password()));
-            settings.put("sink.connection.url", postgres.database().url().replace(":" + ports.postgres(), ":" + toDatabase.port()));
+            settings.put(
+                    Connections.JDBC_PASSWORD,
+                    requireNonNull(postgres.database().password()));
+            settings.put(
+                    "sink.connection.url",
+                    postgres.database().url().replace(":" + ports.postgres(), ":" + toDatabase.port()));
             settings.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, "600000");
             connections = new Connections(settings);
         } catch (Exception e) {
@@ -95,7 +125,9 @@ final class Deployment implements AutoCloseable {
 
     /** As a supervisor would. Returns how many of the two instances had ended by themselves. */
     int restartEnded() throws IOException {
-        List<JavaProcess> ended = instances.subList(0, 2).stream().filter(instance -> !instance.isAlive()).toList();
+        List<JavaProcess> ended = instances.subList(0, 2).stream()
+                .filter(instance -> !instance.isAlive())
+                .toList();
         for (JavaProcess instance : ended) {
             instance.start();
         }

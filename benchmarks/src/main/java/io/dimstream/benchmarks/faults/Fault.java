@@ -1,19 +1,31 @@
 package io.dimstream.benchmarks.faults;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Collections;
-import java.time.Duration;
+import static java.util.stream.Collectors.toCollection;
+
 import io.dimstream.cli.internal.Failure;
-import java.util.Arrays;
 import io.dimstream.sandbox.internal.server.JavaProcess;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 import org.apache.kafka.common.utils.Utils;
-import java.io.IOException;
-import static java.util.stream.Collectors.toCollection;
+
 /** What can go wrong, and how often in a run of a hundred. Each is over when it returns, but nothing has recovered yet. */
 enum Fault {
-    KILL_RUN(16), KILL_WORKER(12), KILL_BROKER(9), KILL_DATABASE(12), PAUSE_RUN(5), PAUSE_WORKER(5), SCALE_UP_AND_DOWN(8), WIPE_STATE(8), DATABASE_OUTAGE(2), CUT_COMMIT(18), REGISTRY_OUTAGE(5);
+    KILL_RUN(16),
+    KILL_WORKER(12),
+    KILL_BROKER(9),
+    KILL_DATABASE(12),
+    PAUSE_RUN(5),
+    PAUSE_WORKER(5),
+    SCALE_UP_AND_DOWN(8),
+    WIPE_STATE(8),
+    DATABASE_OUTAGE(2),
+    CUT_COMMIT(18),
+    REGISTRY_OUTAGE(5);
 
     private static final Duration PAUSE = Duration.ofSeconds(30);
     private static final Duration OUTAGE = Duration.ofMinutes(2);
@@ -29,7 +41,9 @@ enum Fault {
         List<Fault> plan = new ArrayList<>(List.of(values()));
         Collections.shuffle(plan, random);
         while (plan.size() < count) {
-            List<Fault> more = Arrays.stream(values()).flatMap(fault -> Collections.nCopies(fault.share - 1, fault).stream()).collect(toCollection(ArrayList::new));
+            List<Fault> more = Arrays.stream(values())
+                    .flatMap(fault -> Collections.nCopies(fault.share - 1, fault).stream())
+                    .collect(toCollection(ArrayList::new));
             Collections.shuffle(more, random);
             plan.addAll(more);
         }

@@ -1,34 +1,40 @@
 package io.dimstream.benchmarks.faults;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import picocli.CommandLine.Option;
 import io.dimstream.benchmarks.Checkout;
-import java.time.ZoneOffset;
-import java.time.Duration;
-import java.nio.file.Path;
-import java.util.logging.LogManager;
-import io.dimstream.cli.internal.pipeline.TableExport;
-import java.io.UncheckedIOException;
-import picocli.CommandLine;
-import java.util.Random;
-import java.time.LocalTime;
-import org.apache.kafka.common.utils.Utils;
-import io.dimstream.streams.internal.topics.Cluster;
-import java.io.IOException;
-import io.dimstream.cli.internal.pipeline.Waiting;
-import io.dimstream.schemas.internal.layout.Values;
-import java.util.Locale;
-import io.dimstream.cli.internal.pipeline.Stages;
-import org.apache.kafka.common.KafkaException;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
-import picocli.CommandLine.Command;
-import java.util.concurrent.Callable;
+import io.dimstream.cli.internal.pipeline.Stages;
+import io.dimstream.cli.internal.pipeline.TableExport;
+import io.dimstream.cli.internal.pipeline.Waiting;
 import io.dimstream.sandbox.internal.server.Apicurio;
+import io.dimstream.schemas.internal.layout.Values;
+import io.dimstream.streams.internal.topics.Cluster;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.logging.LogManager;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
-@Command(name = "faults", mixinStandardHelpOptions = true, showDefaultValues = true, description = "Injects faults into real, separate processes under a stream of changes, and fails if a row is lost, doubled or wrong.")
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "faults",
+        mixinStandardHelpOptions = true,
+        showDefaultValues = true,
+        description =
+                "Injects faults into real, separate processes under a stream of changes, and fails if a row is lost, doubled or wrong.")
 public final class Harness implements Callable<Integer> {
     private static final Duration RECOVERY = Duration.ofMinutes(6);
 
@@ -41,10 +47,15 @@ public final class Harness implements Callable<Integer> {
     @Option(names = "--seed", description = "Decides the changes and the faults, but not the timing.")
     private long seed = 1;
 
-    @Option(names = "--brief", description = "Pause for 12 s and not 30, and stop the database for 5 s and not two minutes.")
+    @Option(
+            names = "--brief",
+            description = "Pause for 12 s and not 30, and stop the database for 5 s and not two minutes.")
     private boolean brief;
 
-    @Option(names = "--registry", paramLabel = "DIR", description = "Where Apicurio is unpacked. By default Maven fetches it.")
+    @Option(
+            names = "--registry",
+            paramLabel = "DIR",
+            description = "Where Apicurio is unpacked. By default Maven fetches it.")
     private @Nullable Path registry;
 
     private final Terminal terminal;
@@ -59,16 +70,22 @@ public final class Harness implements Callable<Integer> {
     }
 
     static int run(Terminal terminal, String... args) {
-        return new CommandLine(new Harness(terminal)).setExecutionExceptionHandler((e, command, parsed) -> Failure.of(e).report(terminal)).execute(args);
+        return new CommandLine(new Harness(terminal))
+                .setExecutionExceptionHandler(
+                        (e, command, parsed) -> Failure.of(e).report(terminal))
+                .execute(args);
     }
 
     @Override
     public Integer call() throws Exception {
         Path directory = Files.createTempDirectory("dimstream-faults-");
         terminal.say("The logs are in " + directory + ", which is kept only after a failure.");
-        try (Deployment deployment = new Deployment(directory, registry != null ? registry : Checkout.unpack(Apicurio.ARTIFACT, "registry"))) {
+        try (Deployment deployment = new Deployment(
+                directory, registry != null ? registry : Checkout.unpack(Apicurio.ARTIFACT, "registry"))) {
             deployment.start(terminal);
-            try (Cluster cluster = deployment.connections.openKafka(); Traffic traffic = new Traffic(deployment.definition, cluster, seed); Watcher watcher = new Watcher(deployment.postgres.database())) {
+            try (Cluster cluster = deployment.connections.openKafka();
+                    Traffic traffic = new Traffic(deployment.definition, cluster, seed);
+                    Watcher watcher = new Watcher(deployment.postgres.database())) {
                 injectAll(deployment, watcher);
                 int changes = traffic.finish();
                 awaitCaughtUp(deployment);
@@ -77,8 +94,10 @@ public final class Harness implements Callable<Integer> {
                 if (!rows.equals(traffic.expectedRows())) {
                     throw new Failure(Failure.FAILED, "the table differs from the sorted pass");
                 }
-                terminal.print("Survived " + Terminal.count(Math.max(0, faults), "fault") + " under " + Terminal.count(changes, "change") + ". All " + Terminal.count(rows.size(), "row")
-                        + " equal the sorted pass, and a reader saw nothing wrong in " + Terminal.count(watcher.check(), "look") + ".");
+                terminal.print("Survived " + Terminal.count(Math.max(0, faults), "fault") + " under "
+                        + Terminal.count(changes, "change") + ". All " + Terminal.count(rows.size(), "row")
+                        + " equal the sorted pass, and a reader saw nothing wrong in "
+                        + Terminal.count(watcher.check(), "look") + ".");
             }
         }
         Utils.delete(directory.toFile());
@@ -93,7 +112,8 @@ public final class Harness implements Callable<Integer> {
                 awaitCaughtUp(deployment);
             }
             Thread.sleep(500 + random.nextInt(2500));
-            terminal.say(LocalTime.now(ZoneOffset.UTC).withNano(0) + " " + (i + 1) + ": " + plan.get(i).name().toLowerCase(Locale.ROOT).replace('_', ' '));
+            terminal.say(LocalTime.now(ZoneOffset.UTC).withNano(0) + " " + (i + 1) + ": "
+                    + plan.get(i).name().toLowerCase(Locale.ROOT).replace('_', ' '));
             plan.get(i).inject(deployment, random, brief);
             supervise(deployment);
             watcher.check();

@@ -1,17 +1,19 @@
 package io.dimstream.benchmarks.faults;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.net.Socket;
-import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.LoggerFactory;
-import java.net.InetAddress;
-import java.util.Set;
-import org.apache.kafka.common.utils.Utils;
-import java.net.ServerSocket;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.io.IOException;
+
 import io.dimstream.sandbox.internal.server.Ports;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.common.utils.Utils;
+import org.slf4j.LoggerFactory;
+
 /** Passes connections on to a port of this machine, and can fail as a network does. */
 final class Proxy implements AutoCloseable {
     private static final String COMMITTED = "COMMIT\0";
@@ -58,7 +60,8 @@ final class Proxy implements AutoCloseable {
     }
 
     private void serve(Socket client, int target) throws IOException {
-        try (client; Socket upstream = new Socket(InetAddress.getLoopbackAddress(), target)) {
+        try (client;
+                Socket upstream = new Socket(InetAddress.getLoopbackAddress(), target)) {
             open.add(client);
             client.setTcpNoDelay(true);
             upstream.setTcpNoDelay(true);
@@ -71,8 +74,12 @@ final class Proxy implements AutoCloseable {
                 }
             });
             byte[] buffer = new byte[16 * 1024];
-            for (int length = upstream.getInputStream().read(buffer); length > 0; length = upstream.getInputStream().read(buffer)) {
-                if (cutNextCommit.get() && new String(buffer, 0, length, ISO_8859_1).contains(COMMITTED) && cutNextCommit.compareAndSet(true, false)) {
+            for (int length = upstream.getInputStream().read(buffer);
+                    length > 0;
+                    length = upstream.getInputStream().read(buffer)) {
+                if (cutNextCommit.get()
+                        && new String(buffer, 0, length, ISO_8859_1).contains(COMMITTED)
+                        && cutNextCommit.compareAndSet(true, false)) {
                     commitsCut.incrementAndGet();
                     return;
                 }

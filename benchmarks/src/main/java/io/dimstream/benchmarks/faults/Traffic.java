@@ -1,27 +1,29 @@
 package io.dimstream.benchmarks.faults;
 
-import java.util.ArrayList;
-import io.dimstream.streams.internal.definition.Definition;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.time.Duration;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import java.util.concurrent.ScheduledExecutorService;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import io.dimstream.streams.internal.topics.Cluster;
-import java.io.IOException;
-import io.dimstream.streams.internal.decode.JsonFields;
-import io.dimstream.schemas.internal.layout.Values;
+import static java.util.Objects.requireNonNull;
+
 import io.dimstream.cli.internal.Failure;
-import io.dimstream.streams.internal.sort.SortedPass;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.SplittableRandom;
+import io.dimstream.schemas.internal.layout.Values;
+import io.dimstream.streams.internal.decode.JsonFields;
 import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.SourceDecoder;
+import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.sort.SortedPass;
+import io.dimstream.streams.internal.topics.Cluster;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import static java.util.Objects.requireNonNull;
+import java.util.SplittableRandom;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
 /** A seeded stream with deletes, rows that move, and late and repeated changes. It remembers each change once. */
 final class Traffic implements AutoCloseable {
     static final String DEFINITION = """
@@ -73,11 +75,17 @@ final class Traffic implements AutoCloseable {
 
     /** By the sorted pass, from the changes as they were made. */
     List<Values> expectedRows() throws IOException {
-        List<SourceDecoder> decoders = definition.sources().stream().map(source -> new SourceDecoder(definition, source)).toList();
+        List<SourceDecoder> decoders = definition.sources().stream()
+                .map(source -> new SourceDecoder(definition, source))
+                .toList();
         List<Values> rows = new ArrayList<>();
         try (SortedPass pass = new SortedPass(definition)) {
             for (int i = 0; i < made.size(); i++) {
-                pass.add(requireNonNull(decoders.get(made.get(i).source()).decode(JsonFields.parse(made.get(i).json().getBytes(UTF_8)), SourceDecoder.NO_KEY, new Origin(0, i, -1))));
+                pass.add(requireNonNull(decoders.get(made.get(i).source())
+                        .decode(
+                                JsonFields.parse(made.get(i).json().getBytes(UTF_8)),
+                                SourceDecoder.NO_KEY,
+                                new Origin(0, i, -1))));
             }
             pass.forEachRow(rows::add);
         }
@@ -95,7 +103,11 @@ final class Traffic implements AutoCloseable {
             int source = random.nextInt(3);
             int id = random.nextInt(KEYS);
             int pk = random.nextInt(KEYS);
-            Sent change = new Sent(source, source == 2 ? pk : id, "{\"id\": %s, \"pk\": %s, \"at\": %s, \"op\": \"%s\", \"value\": \"v%s\"}".formatted(id, pk, made.size(), random.nextInt(10) == 0 ? "D" : "U", random.nextInt(4)));
+            Sent change = new Sent(
+                    source,
+                    source == 2 ? pk : id,
+                    "{\"id\": %s, \"pk\": %s, \"at\": %s, \"op\": \"%s\", \"value\": \"v%s\"}"
+                            .formatted(id, pk, made.size(), random.nextInt(10) == 0 ? "D" : "U", random.nextInt(4)));
             made.add(change);
             if (random.nextInt(10) == 0) {
                 held.add(change);
@@ -113,6 +125,11 @@ final class Traffic implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The callback takes the result.
     private void send(Sent change) {
-        producer.send(new ProducerRecord<>(definition.sources().get(change.source()).topic(), Integer.toString(change.key()).getBytes(UTF_8), change.json().getBytes(UTF_8)), (sent, e) -> failure.compareAndSet(null, e));
+        producer.send(
+                new ProducerRecord<>(
+                        definition.sources().get(change.source()).topic(),
+                        Integer.toString(change.key()).getBytes(UTF_8),
+                        change.json().getBytes(UTF_8)),
+                (sent, e) -> failure.compareAndSet(null, e));
     }
 }

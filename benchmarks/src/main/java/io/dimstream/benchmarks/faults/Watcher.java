@@ -1,18 +1,19 @@
 package io.dimstream.benchmarks.faults;
 
-import java.sql.Connection;
 import io.dimstream.cli.internal.Failure;
-import java.util.concurrent.atomic.AtomicLong;
+import io.dimstream.connect.internal.sql.Database;
+import io.dimstream.connect.internal.sql.SqlErrors;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import io.dimstream.connect.internal.sql.SqlErrors;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.Future;
-import io.dimstream.connect.internal.sql.Database;
-import java.util.concurrent.atomic.AtomicReference;
 import java.sql.Statement;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+
 /** A reader who looks again and again for what no reader may ever see. */
 final class Watcher implements AutoCloseable {
     private static final String BROKEN_KEYS = """
@@ -44,10 +45,15 @@ final class Watcher implements AutoCloseable {
     }
 
     private void look(Database database) {
-        try (Connection connection = database.connect(); Statement statement = connection.createStatement(); ResultSet broken = statement.executeQuery(BROKEN_KEYS)) {
+        try (Connection connection = database.connect();
+                Statement statement = connection.createStatement();
+                ResultSet broken = statement.executeQuery(BROKEN_KEYS)) {
             looks.incrementAndGet();
             if (broken.next()) {
-                seen.compareAndSet(null, "a reader saw an overlap, two current rows or tables that disagree, for id " + broken.getInt(1));
+                seen.compareAndSet(
+                        null,
+                        "a reader saw an overlap, two current rows or tables that disagree, for id "
+                                + broken.getInt(1));
             }
         } catch (SQLException e) {
             if (!SqlErrors.isTransient(e)) {

@@ -1,11 +1,13 @@
 package io.dimstream.benchmarks.faults;
 
-import org.junit.jupiter.api.Timeout;
-import java.io.ByteArrayOutputStream;
-import org.junit.jupiter.api.Test;
-import io.dimstream.cli.internal.Terminal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.dimstream.cli.internal.Terminal;
+import java.io.ByteArrayOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
 @Timeout(900)
 class HarnessTest {
     @Test

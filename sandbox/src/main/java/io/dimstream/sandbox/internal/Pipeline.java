@@ -1,6 +1,5 @@
 package io.dimstream.sandbox.internal;
 
-import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.Application;
@@ -11,6 +10,7 @@ import io.dimstream.cli.internal.pipeline.SinkDeployment;
 import io.dimstream.cli.internal.pipeline.Stages;
 import io.dimstream.cli.internal.pipeline.Waiting;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicSetup;

@@ -34,21 +34,23 @@ public final class Sandbox implements AutoCloseable {
     private final SandboxDirectory directory;
     private final Ports ports;
     private final @Nullable Postgres postgres;
-private final String kafka;
-private final Database database;
+    private final String kafka;
+    private final Database database;
     private volatile boolean closing;
 
     /** Servers that someone else has started. */
-public record Others(String kafka, Database database) {}
+    public record Others(String kafka, Database database) {}
 
-private Sandbox(@Nullable Path kept, Terminal terminal, @Nullable Others others) throws Exception {
+    private Sandbox(@Nullable Path kept, Terminal terminal, @Nullable Others others) throws Exception {
         Runtime.getRuntime().addShutdownHook(new Thread(this::close, "dimstream-sandbox-stop"));
         directory = keep(() -> new SandboxDirectory(kept, terminal));
         Logs.toFile(directory.own("kafka.log"));
         ports = Ports.choose(directory.own("ports"));
-        postgres = others != null ? null : keep(() -> new Postgres(directory.own("postgres"), ports.postgres(), directory.own("postgres.log")));
-kafka = others != null ? others.kafka() : Ports.address(ports.broker());
-database = others != null ? others.database() : postgres().database();
+        postgres = others != null
+                ? null
+                : keep(() -> new Postgres(directory.own("postgres"), ports.postgres(), directory.own("postgres.log")));
+        kafka = others != null ? others.kafka() : Ports.address(ports.broker());
+        database = others != null ? others.database() : postgres().database();
     }
 
     /** Without a directory to keep, all data is deleted at the end. */
@@ -58,24 +60,26 @@ database = others != null ? others.database() : postgres().database();
         terminal.progress(() -> "Starting PostgreSQL");
         Sandbox sandbox = new Sandbox(kept, terminal, null);
         sandbox.keep(() -> {
-            sandbox.postgres().start(); return sandbox.postgres()::stop;
+            sandbox.postgres().start();
+            return sandbox.postgres()::stop;
         });
         terminal.clearProgress();
         terminal.progress(() -> "Starting Kafka");
         sandbox.keep(() -> new Broker(sandbox.directory.own("kafka"), sandbox.ports));
         terminal.progress(() -> "Starting Kafka Connect");
-        return sandbox.withWorker(); }
+        return sandbox.withWorker();
+    }
 
-/** Only the Connect worker is the sandbox's own. */
-public static Sandbox beside(Others others, Terminal terminal) throws Exception {
-Locale.setDefault(Locale.ROOT);
-return new Sandbox(null, terminal, others).withWorker();
-}
+    /** Only the Connect worker is the sandbox's own. */
+    public static Sandbox beside(Others others, Terminal terminal) throws Exception {
+        Locale.setDefault(Locale.ROOT);
+        return new Sandbox(null, terminal, others).withWorker();
+    }
 
-private Sandbox withWorker() throws Exception {
-keep(() -> new ConnectWorker(kafka, ports.connect()));
-return this;
-}
+    private Sandbox withWorker() throws Exception {
+        keep(() -> new ConnectWorker(kafka, ports.connect()));
+        return this;
+    }
 
     /** Starts something that is to be stopped before the servers are. A signal waits for the start to finish. */
     public <T extends AutoCloseable> T keep(Callable<T> start) throws Exception {
@@ -102,7 +106,7 @@ return this;
 
     /** What {@code dimstream.properties} holds. */
     public Map<String, String> settings() {
-        
+
         Map<String, String> settings = new LinkedHashMap<>();
         settings.put(Connections.BOOTSTRAP_SERVERS, kafka);
         settings.put(Connections.CONNECT_URL, "http://" + Ports.address(ports.connect()));
@@ -124,7 +128,9 @@ return this;
         return new Connections(settings);
     }
 
-    public Postgres postgres() { return requireNonNull(postgres); }
+    public Postgres postgres() {
+        return requireNonNull(postgres);
+    }
 
     /** A place among the sandbox's own files. */
     public Path file(String name) {
@@ -135,9 +141,7 @@ return this;
     public Path announce() throws Exception {
         Path file = directory.propertiesFile();
         keep(() -> {
-            directory.write(
-                    file("pgpass"),
-                    "*:*:*:" + Postgres.USER + ":" + database.password() + "\n");
+            directory.write(file("pgpass"), "*:*:*:" + Postgres.USER + ":" + database.password() + "\n");
             directory.writeProperties(
                     settings().entrySet().stream().map(entry -> entry + "\n").collect(joining()));
             return () -> Files.deleteIfExists(file);

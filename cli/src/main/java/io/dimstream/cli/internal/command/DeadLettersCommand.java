@@ -5,7 +5,6 @@ import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.DeadLetters;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Cluster;
-import io.dimstream.streams.internal.topology.DeadLetter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -26,7 +25,9 @@ public final class DeadLettersCommand extends ConnectedCommand {
     int run(Definition definition, Connections connections) {
         try (Cluster cluster = connections.openKafka()) {
             DeadLetters letters = new DeadLetters(definition, cluster);
-            long count = retry ? letters.retry() : letters.forEach(entry -> terminal.print(describe(entry.letter())));
+            long count = retry
+                    ? letters.retry()
+                    : letters.forEach(entry -> terminal.print(entry.letter().describe()));
             if (count == 0) {
                 terminal.say("There are no dead letters.");
             } else if (retry) {
@@ -38,11 +39,5 @@ public final class DeadLettersCommand extends ConnectedCommand {
             }
         }
         return 0;
-    }
-
-    private static String describe(DeadLetter letter) {
-        return letter.topic() + " partition " + letter.origin().topicPartition() + " offset "
-                + letter.origin().offset() + ": source " + letter.source() + ": "
-                + (letter.field() == null ? "" : "field " + letter.field() + ": ") + letter.reason();
     }
 }

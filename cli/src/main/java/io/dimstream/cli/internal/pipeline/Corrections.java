@@ -38,7 +38,7 @@ public final class Corrections {
         this.connections = connections;
         this.cluster = cluster;
         this.names = Names.of(definition, cluster.config());
-        Manifest manifest = Manifest.read(names, cluster);
+        Manifest manifest = Handover.settle(definition, connections, cluster);
         manifest.requireMatch(definition, names, cluster);
         this.live = Optional.ofNullable(manifest.live())
                 .orElseThrow(() -> new Failure(
@@ -82,12 +82,8 @@ public final class Corrections {
                 .toList());
     }
 
-    /** Only a rebuild takes away what the correction has done. */
     public void revoke(List<Correction> corrections) {
-        cluster.send(corrections.stream()
-                .map(correction -> new ProducerRecord<byte[], byte[]>(
-                        names.controlTopic(), correction.id().getBytes(UTF_8), null))
-                .toList());
+        Correction.revoke(corrections, names, cluster);
     }
 
     /** Says whether the corrections have reached the tables, having waited a while if {@code run} is there to apply them. */

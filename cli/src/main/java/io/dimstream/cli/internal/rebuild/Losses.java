@@ -8,40 +8,31 @@ import io.dimstream.connect.internal.sql.Difference;
 import io.dimstream.schemas.internal.layout.TableName;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
  * The history that a rebuild would discard. It says how much, and throws unless the user has agreed.
  *
- * @param changes by reason, the stored changes that the definition has no place for
- * @param tablesKnowMore whether the tables may be the only record of some changes
+ * @param tablesKnowMore whether the state is lost, so that the tables may be the only record of some changes
  */
-record Losses(SortedMap<String, Long> changes, boolean tablesKnowMore, boolean agreed, Terminal terminal) {
-    void requireConsent() {
-        require(changes.entrySet().stream()
-                .map(loss -> Terminal.count(loss.getValue(), "change") + " that the source topics do not hold, as "
-                        + loss.getKey())
-                .toList());
-    }
+record Losses(boolean tablesKnowMore, boolean agreed, Terminal terminal) {
+    static final String STATE_IS_LOST = "the state is lost and the source topics may lack earlier records";
 
     void requireConsent(List<Difference> differences, Predicate<TableName> isOurs) {
         Map<TableName, Long> rows = differences.stream()
                 .filter(found ->
                         found.kind() != Difference.Kind.MISSING && (tablesKnowMore || !isOurs.test(found.table())))
                 .collect(groupingBy(Difference::table, Collectors.summingLong(Difference::rows)));
-        require(rows.entrySet().stream()
+        requireConsent(rows.entrySet().stream()
                 .map(table ->
                         Terminal.count(table.getValue(), "row") + " of " + table.getKey() + ", removed or changed, as "
-                                + (isOurs.test(table.getKey())
-                                        ? "the state is lost and the source topics lack their oldest records"
-                                        : "Dimstream did not write them")
+                                + (isOurs.test(table.getKey()) ? STATE_IS_LOST : "Dimstream did not write them")
                                 + " (`dimstream adopt` would keep them)")
                 .toList());
     }
 
-    private void require(List<String> losses) {
+    void requireConsent(List<String> losses) {
         if (!agreed && !losses.isEmpty()) {
             throw Failure.wrongUsage("this rebuild would discard history:\n  " + String.join("\n  ", losses)
                     + "\nNothing was changed. Add --yes to go ahead.");

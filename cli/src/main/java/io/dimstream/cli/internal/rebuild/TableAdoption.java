@@ -20,6 +20,7 @@ import io.dimstream.streams.internal.rules.Timeline;
 import io.dimstream.streams.internal.topics.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -30,7 +31,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table that another tool has kept, refuses it unless its history is sound, and turns its rows into changes. */
-public final class TableAdoption implements Rebuild.Adopted {
+public final class TableAdoption {
     private static final int LISTED = 20;
 
     private final Definition definition;
@@ -42,7 +43,6 @@ public final class TableAdoption implements Rebuild.Adopted {
     private long latest = Long.MIN_VALUE;
     private long cutOff;
     private long altered;
-    private boolean dryRun;
 
     public TableAdoption(Definition definition, Connections connections) {
         this.definition = definition;
@@ -64,6 +64,11 @@ public final class TableAdoption implements Rebuild.Adopted {
         if (rowCount == 0) {
             throw Failure.wrongUsage(table + " has no rows to adopt; use `dimstream rebuild`");
         }
+        if (wantedCutOff.isEmpty() && latest > Micros.of(Instant.now()) + Micros.PER_DAY) {
+            throw Failure.wrongUsage(
+                    table + " has a boundary at " + Micros.format(latest)
+                            + ", and every change until then would be ignored. If that is how it marks an open row, set it as \"end\" under history; otherwise confirm it with --cut-off");
+        }
         cutOff = wantedCutOff.orElse(latest);
         if (cutOff < latest) {
             throw Failure.wrongUsage(table + " has a boundary at " + Micros.format(latest)
@@ -74,19 +79,12 @@ public final class TableAdoption implements Rebuild.Adopted {
                     "the definition's rules would change " + Terminal.count(altered, "row") + " of " + table
                             + ", as scd: 1, grain or lineage can. Nothing was changed. Mend the definition, or add --yes.");
         }
-        dryRun = onlyLooking;
+
         return Terminal.count(rowCount, "row") + " of " + table + " stand for all changes to their keys up to "
                 + Micros.format(cutOff) + ".";
     }
 
-    @Override
-    public void addTo(Replay replay) throws SQLException {
-        if (!dryRun) {
-            try (Connection connection = connections.openDatabase()) {
-                ExistingTable.index(connection, layout);
-                connection.commit();
-            }
-        }
+    void addTo(Replay replay) throws SQLException {
         forEachKey((key, rows) -> Adoption.changes(definition.rules(), rows, cutOff)
                 .forEach(change -> replay.add(new Decoded.Keyed(key, change))));
     }

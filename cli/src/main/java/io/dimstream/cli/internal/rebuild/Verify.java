@@ -4,6 +4,7 @@ import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.UncheckedSqlException;
+import io.dimstream.cli.internal.pipeline.Handover;
 import io.dimstream.cli.internal.pipeline.Stages;
 import io.dimstream.cli.internal.pipeline.Waiting;
 import io.dimstream.connect.internal.sql.Difference;
@@ -22,6 +23,7 @@ import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Correction;
 import io.dimstream.streams.internal.topics.Manifest;
 import io.dimstream.streams.internal.topics.Names;
+import io.dimstream.streams.internal.topics.TopicSetup;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -63,10 +65,14 @@ public final class Verify {
 
     public Result run(Duration patience) throws IOException, SQLException {
         while (true) {
+            Manifest manifest;
+            try (Cluster cluster = connections.openKafka()) {
+                manifest = Handover.settle(definition, connections, cluster);
+            }
             try (Stages stages = new Stages(definition, connections)) {
                 Cluster cluster = stages.cluster();
                 Names names = stages.names();
-                Manifest manifest = Manifest.read(names, cluster);
+                TopicSetup.requireSources(definition, cluster);
                 manifest.requireMatch(definition, names, cluster);
                 List<Correction> corrections = Correction.readAll(names, cluster);
                 Map<TopicPartition, Long> settled = cluster.committedOffsets(names.applicationId());

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The sink's own records, in the schema of the dimension's first table: which topic feeds the tables, how far each of
+ * The sink's own records, in the schema of the dimension's first history table: which topic feeds the tables, how far each of
  * its partitions is written, and which tables are in step with that.
  */
 final class Books {
@@ -44,7 +44,7 @@ final class Books {
 
     Books(Layout layout, String stream) {
         this.stream = stream;
-        this.place = layout.tables().get(0).name().beside("dimstream_dimensions");
+        this.place = layout.firstHistory().name().beside("dimstream_dimensions");
         this.dimensions = Sql.quote(place);
         this.tables = Sql.quote(place.beside("dimstream_tables"));
         this.offsets = Sql.quote(place.beside("dimstream_offsets"));

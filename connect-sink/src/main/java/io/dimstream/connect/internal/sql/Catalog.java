@@ -43,7 +43,9 @@ record Catalog(
             SELECT attname, format_type(atttypid, atttypmod), format_type(b.oid, -1), coalesce(e.typcategory, b.typcategory),
                 attnotnull, atthasdef OR attidentity <> '' OR t.typdefault IS NOT NULL
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-            JOIN pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
+            JOIN LATERAL (WITH RECURSIVE under AS (SELECT t.oid, t.typbasetype, t.typcategory, t.typelem UNION ALL
+                SELECT p.oid, p.typbasetype, p.typcategory, p.typelem FROM pg_type p JOIN under ON p.oid = under.typbasetype)
+                SELECT * FROM under WHERE typbasetype = 0) b ON true
             LEFT JOIN pg_type e ON e.oid = b.typelem AND b.typcategory = 'A'
             WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum""";
     private static final String INDEXES = """

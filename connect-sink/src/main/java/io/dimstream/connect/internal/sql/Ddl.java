@@ -38,7 +38,11 @@ public final class Ddl {
             statements.add(books.trigger(table));
             if (table.holdsHistory()) {
                 Target target = new Target(layout, table, asCreated(layout, table), false);
-                statements.addAll(view(target));
+                String view = Sql.literal(Sql.quote(table.name().withSuffix(Table.VIEW_SUFFIX)));
+                statements.add(onlyIf(
+                        "to_regclass(" + view + ") IS NULL OR obj_description(to_regclass(" + view + "), 'pg_class') = "
+                                + Sql.literal(OURS),
+                        view(target)));
                 statements.addAll(function(target));
             }
         }
@@ -116,9 +120,12 @@ public final class Ddl {
             case NO_OVERLAP ->
                 List.of(
                         "CREATE EXTENSION IF NOT EXISTS btree_gist",
-                        "ALTER TABLE " + name + " ADD CONSTRAINT " + index + " EXCLUDE USING gist ("
-                                + Sql.join(key, ", ", column -> Sql.quote(column.name()) + " WITH =") + ", " + range
-                                + "(" + from + ", " + to + ") WITH &&) DEFERRABLE INITIALLY DEFERRED");
+                        onlyIf(
+                                "to_regclass(" + Sql.literal(Sql.quote(enforcer(table))) + ") IS NULL",
+                                List.of("ALTER TABLE " + name + " ADD CONSTRAINT " + index + " EXCLUDE USING gist ("
+                                        + Sql.join(key, ", ", column -> Sql.quote(column.name()) + " WITH =") + ", "
+                                        + range
+                                        + "(" + from + ", " + to + ") WITH &&) DEFERRABLE INITIALLY DEFERRED")));
         };
     }
 
@@ -152,6 +159,16 @@ public final class Ddl {
     static String signature(Layout layout, Table table) {
         return Sql.quote(table.name().withSuffix(Table.FUNCTION_SUFFIX)) + "("
                 + Sql.join(layout.key(), ", ", column -> Target.baseOf(column.type())) + ", timestamptz)";
+    }
+
+    /** So that the statements can be run again, and spare what a user has made. */
+    private static String onlyIf(String condition, List<String> statements) {
+        String body = "BEGIN IF " + condition + " THEN\n    " + String.join(";\n    ", statements) + ";\nEND IF; END";
+        String quote = Stream.iterate("$do$", tag -> "$o" + tag.substring(1))
+                .filter(tag -> !body.contains(tag))
+                .findFirst()
+                .orElseThrow();
+        return "DO " + quote + " " + body + " " + quote;
     }
 
     private static Catalog asCreated(Layout layout, Table table) {

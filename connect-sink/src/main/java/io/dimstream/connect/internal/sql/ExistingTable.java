@@ -23,14 +23,37 @@ public final class ExistingTable {
         if (!differences.isEmpty()) {
             throw Fit.refusal(differences);
         }
-        new TableReader(connection, layout, stream).read(new Target(layout, table, catalog, true), action);
+        Target target = new Target(layout, table, catalog, true);
+        String identifying = Sql.names(target.identifying());
+        List<String> twins = Sql.query(
+                connection,
+                "SELECT concat_ws(', ', " + identifying + ") FROM " + target.name + " t WHERE " + target.stored("t", 1)
+                        + " IS NOT NULL GROUP BY " + identifying + " HAVING count(*) > 1 AND NOT bool_and("
+                        + target.isVersion("t") + ") LIMIT 20",
+                row -> row.getString(1));
+        if (!twins.isEmpty()) {
+            throw new SQLException(table.name()
+                    + " has rows that end where they start, and share that start with another row; delete them, at: "
+                    + String.join("; ", twins));
+        }
+        new TableReader(connection, layout, stream).read(target, action);
     }
 
-    /** For a table whose rows have been found sound. */
-    public static void index(Connection connection, Layout layout) throws SQLException {
+    /** Gives a table whose rows have been found sound an index on its key, and moves its sequence past its surrogate keys. */
+    static void complete(Connection connection, Layout layout) throws SQLException {
         Table table = layout.firstHistory();
         if (!Fit.hasIndex(layout, table, Catalog.of(connection, table.name()).orElseThrow())) {
             Sql.define(connection, List.of(Fit.createIndex(layout, table)));
+        }
+        String identity = table.identity();
+        if (identity != null) {
+            Sql.test(
+                    connection,
+                    "setval(s::regclass, highest) > 0 FROM (SELECT max(" + Sql.quote(identity) + ") AS highest FROM "
+                            + Sql.quote(table.name()) + ") h, pg_get_serial_sequence(?, ?) s"
+                            + " WHERE highest > coalesce(pg_sequence_last_value(s::regclass), 0) UNION ALL SELECT false",
+                    Sql.quote(table.name()),
+                    identity);
         }
     }
 }

@@ -3,6 +3,7 @@ package io.dimstream.connect.internal.sql;
 import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Facts;
 import io.dimstream.schemas.internal.layout.TableColumn;
+import io.dimstream.schemas.internal.type.IntegerType;
 import io.dimstream.schemas.internal.type.TextType;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -96,6 +97,15 @@ final class FactTable {
                         + history.matches(history.key(), "h", "u") + ")");
     }
 
+    SQLException explain(SQLException failure) {
+        return SqlErrors.isTransient(failure)
+                ? failure
+                : new SQLException(
+                        facts.table() + " cannot be linked: " + SqlErrors.reason(failure)
+                                + "; check that its key, time and reference have fitting types",
+                        failure.getSQLState());
+    }
+
     private String wrong(String among) {
         return "SELECT f.tableoid::bigint, f.ctid::text FROM " + name + " f WHERE " + among + " AND f." + reference
                 + " IS DISTINCT FROM " + wanted();
@@ -119,6 +129,11 @@ final class FactTable {
                 || (found.category() == history.catalog.column(column.name()).category()
                         && (found.category() == 'S' || found.category() == 'N')
                         && (found.category() == 'S') == (column.type() instanceof TextType));
-        return "f." + Sql.quote(found.name()) + (comparable ? "" : "::" + type);
+        String fact = "f." + Sql.quote(found.name());
+        if (!comparable && found.category() == 'S' && column.type() instanceof IntegerType) {
+            // A key such as n/a matches no member.
+            return "CASE WHEN " + fact + " ~ '^ *-?[0-9]{1,18} *$' THEN " + fact + "::bigint END";
+        }
+        return fact + (comparable ? "" : "::" + type);
     }
 }

@@ -19,10 +19,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** How a table differs from its definition, each difference with the SQL that mends it. */
 final class Fit {
     private static final Set<String> WHOLE_NUMBERS = Set.of("smallint", "integer", "bigint");
+
+    private static final Pattern SCALE = Pattern.compile("(\\d+)\\)");
 
     private final Layout layout;
     private final Table table;
@@ -84,7 +88,7 @@ final class Fit {
         String name = Sql.quote(column.name());
         if (found == null) {
             alter("lacks the column " + column.name(), "ADD COLUMN " + Sql.declare(column.column()));
-        } else if (!takes(found, column)) {
+        } else if (!takes(found, column) || (mayRound(found, column.type()) && mustBeExact(column))) {
             alter(
                     "has " + column.name() + " as " + found.type() + ", which cannot hold "
                             + column.type().label(),
@@ -94,10 +98,37 @@ final class Fit {
             alter(
                     "forbids the null in " + column.name() + " that marks a current row",
                     "ALTER COLUMN " + name + " DROP NOT NULL");
+        } else if (found.notNull()
+                && table.unknownMember()
+                && column.index() >= layout.payloadIndex()
+                && column.index() != layout.isDeletedIndex()) {
+            alter(
+                    "forbids the null that the unknown member has in " + column.name(),
+                    "ALTER COLUMN " + name + " DROP NOT NULL");
         }
     }
 
-    /** A cast is allowed where it either keeps the value or fails, and where it only rounds to the column's scale. */
+    /** Rows are found by their key and range, and the other tables are computed from the base. */
+    private boolean mustBeExact(TableColumn column) {
+        return column.index() <= layout.toIndex() || (layout.tables().size() > 1 && table.equals(layout.base()));
+    }
+
+    private static boolean mayRound(Catalog.Found found, ColumnType declared) {
+        ColumnType type = declared instanceof ArrayType array ? array.element() : declared;
+        Matcher scale = SCALE.matcher(found.type());
+        if (found.type().equals(declared.sql())) {
+            return false;
+        }
+        if (found.base().startsWith("real") || found.base().startsWith("double")) {
+            return found.base().startsWith("real") || !List.of("int", "double").contains(type.label());
+        }
+        int needed = type instanceof NumericType numeric && numeric.precision() > 0
+                ? numeric.scale()
+                : type instanceof IntegerType ? 0 : found.category() == 'D' ? 6 : Integer.MAX_VALUE;
+        return found.category() != 'S' && scale.find() && Integer.parseInt(scale.group(1)) < needed;
+    }
+
+    /** A cast is allowed where it keeps the value, rounds it, or fails. */
     private boolean takes(Catalog.Found found, TableColumn column) {
         if (found.base().equals(Target.baseOf(column.type()))) {
             return true;
@@ -111,7 +142,7 @@ final class Fit {
         String base = found.base().replace("[]", "");
         // Strings, enums, network addresses, numbers, and the rest, such as uuid and json.
         return switch (found.category()) {
-            case 'S' -> true;
+            case 'S' -> !base.equals("name");
             case 'E', 'I' -> type instanceof TextType;
             case 'N' ->
                 type instanceof IntegerType

@@ -125,6 +125,8 @@ public final class Linker {
                     }
                 }
                 total += write(table, byPartition);
+            } catch (SQLException e) {
+                throw table.explain(e);
             }
             missedSome = total > before && total - before < found;
         }

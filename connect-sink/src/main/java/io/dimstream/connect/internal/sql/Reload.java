@@ -39,6 +39,7 @@ public final class Reload implements AutoCloseable {
     private final Layout layout;
     private final Books books;
     private final Setup setup;
+    private final boolean adopting;
     private final List<Difference> differences = new ArrayList<>();
     private List<Target> targets = List.of();
     private List<Index> droppedIndexes = List.of();
@@ -47,7 +48,8 @@ public final class Reload implements AutoCloseable {
     private @Nullable BinaryCopy direct;
 
     /** Takes a new connection, which it closes. */
-    public Reload(Connection connection, Layout layout, String stream) throws SQLException {
+    public Reload(Connection connection, Layout layout, String stream, boolean adopting) throws SQLException {
+        this.adopting = adopting;
         this.connection = connection;
         this.layout = layout;
         this.books = new Books(layout, stream);
@@ -63,19 +65,26 @@ public final class Reload implements AutoCloseable {
 
     /** Throws now what would otherwise be thrown after all the work. */
     public void requireFit() throws SQLException {
-        setup.requireFitIfUnchanged();
+        if (!adopting) {
+            setup.requireFitIfUnchanged();
+        }
     }
 
     public boolean wasAdopted() throws SQLException {
         return books.entry(connection).map(Books.Entry::adopted).orElse(false);
     }
 
-    public void begin(boolean adopting, boolean dryRun) throws SQLException {
-        adopted = adopting || wasAdopted();
-        if (!dryRun && baseIsEmpty()) {
+    /** The generation that the tables belong to. */
+    public int generation() throws SQLException {
+        return books.entry(connection).map(entry -> entry.topic().generation()).orElse(1);
+    }
+
+    public void begin(boolean holdsAdoptedRows, boolean dryRun) throws SQLException {
+        adopted = holdsAdoptedRows || wasAdopted();
+        if (!dryRun && isEmpty()) {
             Savepoint unlocked = connection.setSavepoint();
             Target base = prepare().target(layout.base());
-            if (base.takesCopy() && baseIsEmpty() && othersAreEmpty(base)) {
+            if (base.takesCopy() && isEmpty() && othersAreEmpty(base)) {
                 droppedIndexes = Sql.query(
                         connection, PLAIN_INDEXES, row -> new Index(row.getString(1), row.getString(2)), base.name);
                 Sql.define(connection, droppedIndexes.stream().map(Index::drop).toList());
@@ -162,6 +171,9 @@ public final class Reload implements AutoCloseable {
 
     private Warehouse prepare() throws SQLException {
         books.lock(connection, true);
+        if (adopting) {
+            ExistingTable.complete(connection, layout);
+        }
         targets = setup.prepare(true, adopted);
         return warehouse(new VersionTopic(books.stream(), 1));
     }
@@ -174,8 +186,8 @@ public final class Reload implements AutoCloseable {
         return new Warehouse(layout, new Books.Entry(topic, described, superseded, adopted, 0), targets);
     }
 
-    /** But for an unknown member. */
-    private boolean baseIsEmpty() throws SQLException {
+    /** Whether the table that has everything is missing, or empty but for an unknown member. */
+    public boolean isEmpty() throws SQLException {
         Table base = layout.base();
         Optional<Catalog> catalog = Catalog.of(connection, base.name());
         if (catalog.isEmpty()) {

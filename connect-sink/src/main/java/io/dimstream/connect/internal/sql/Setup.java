@@ -34,7 +34,20 @@ final class Setup {
     Warehouse resume(VersionTopic deployed) throws SQLException {
         books.lock(connection, true);
         String described = LayoutJson.write(layout);
-        Books.Entry before = books.entry(connection).orElse(new Books.Entry(deployed, described, "", false, 0));
+        Books.Entry before = books.entry(connection).orElse(null);
+        if (before == null) {
+            // Rows that were written under books elsewhere may be adopted ones, and are newer than the first events.
+            boolean filled = false;
+            for (TableSetup table : tables) {
+                filled |= table.wasFilledUnderOtherBooks();
+            }
+            before = new Books.Entry(
+                    deployed,
+                    described,
+                    "",
+                    filled,
+                    filled ? System.currentTimeMillis() + Position.CLOCK_SKEW_MILLIS : 0);
+        }
         if (deployed.generation() < before.topic().generation() && described.equals(before.superseded())) {
             throw new SQLException(
                     "the dimension was rebuilt under another definition; deploy the sink from that one, with `dimstream sink DEF --deploy`");
@@ -53,8 +66,9 @@ final class Setup {
         long replayingUntil = before.replayingUntil();
         if (whole.isEmpty() || skipsARebuild) {
             boolean hadWritten = new Offsets(connection, books).clear();
-            replayingUntil =
-                    hadWritten && hasVersions(targets) ? System.currentTimeMillis() + Position.CLOCK_SKEW_MILLIS : 0;
+            replayingUntil = !hasVersions(targets)
+                    ? 0
+                    : hadWritten ? System.currentTimeMillis() + Position.CLOCK_SKEW_MILLIS : replayingUntil;
         }
         Books.Entry entry = new Books.Entry(
                 skipsARebuild ? deployed : before.topic(),
@@ -85,6 +99,10 @@ final class Setup {
         for (TableSetup table : tables) {
             targets.add(table.finish(adopted));
         }
+        if (targets.stream().map(target -> target.catalog.oid()).distinct().count() < targets.size()) {
+            throw new SQLException(
+                    "two of the definition's tables are one and the same, with and without its schema; remove one");
+        }
         return targets;
     }
 
@@ -93,7 +111,7 @@ final class Setup {
         List<String> differences = new ArrayList<>();
         for (TableSetup table : tables) {
             if (table.earlierLayout().map(layout::equals).orElse(true)) {
-                differences.addAll(table.foresee());
+                differences.addAll(table.foresee(true));
             }
         }
         if (!differences.isEmpty()) {
@@ -115,11 +133,6 @@ final class Setup {
         for (int i = 0; i < tables.size(); i++) {
             Target target = warehouse.targets().get(i);
             if (!tables.get(i).isInStep()) {
-                if (!tables.get(i).isOurs() && hasVersions(List.of(target))) {
-                    throw new SQLException(
-                            target.table.name()
-                                    + " has rows that Dimstream did not write, and filling it would remove them; empty it, or name another table");
-                }
                 new TableWriter(connection, target).reconcile(new Versions.InTable(whole));
                 RelinkQueue queue = new RelinkQueue(connection, layout);
                 if (target.table.equals(layout.firstHistory()) && queue.exists()) {

@@ -72,7 +72,7 @@ public final class TableReader {
     public List<String> misfits() throws SQLException {
         List<String> misfits = new ArrayList<>();
         for (Table table : layout.tables()) {
-            misfits.addAll(new TableSetup(connection, layout, table, books).foresee());
+            misfits.addAll(new TableSetup(connection, layout, table, books).foresee(false));
         }
         return misfits;
     }

@@ -46,7 +46,7 @@ final class TableSetup {
         if (existing.isEmpty()) {
             altered = true;
             Sql.define(connection, Ddl.table(layout, table));
-            return List.of();
+            return obstacles(existing, rebuilding);
         }
         Catalog catalog = existing.get();
         Optional<Books.Registration> registration =
@@ -70,21 +70,57 @@ final class TableSetup {
             altered = !statements.isEmpty();
             Sql.define(connection, statements);
         }
-        return Fit.differences(
-                layout, table, Catalog.of(connection, table.name()).orElseThrow());
+        return obstacles(Catalog.of(connection, table.name()), rebuilding);
     }
 
-    /** What {@link #prepare} would find wrong for the sink, without changing anything. */
-    List<String> foresee() throws SQLException {
+    /** What {@link #prepare} would find wrong, without changing anything. */
+    List<String> foresee(boolean rebuilding) throws SQLException {
         Optional<Catalog> catalog = Catalog.of(connection, table.name());
         if (catalog.isEmpty()) {
-            return List.of();
+            return obstacles(catalog, rebuilding);
         }
         Optional<Layout> before = earlierLayout();
         List<String> automatic = before.isPresent() ? alterations(before.get(), catalog.get(), false) : List.of();
-        return Fit.differences(layout, table, catalog.get()).stream()
+        return obstacles(catalog, rebuilding).stream()
                 .filter(difference -> automatic.stream().noneMatch(statement -> difference.endsWith(statement + ";")))
                 .toList();
+    }
+
+    boolean wasFilledUnderOtherBooks() throws SQLException {
+        Optional<Catalog> catalog = Catalog.of(connection, table.name())
+                .filter(found ->
+                        found.watched() && Fit.differences(layout, table, found).isEmpty());
+        return catalog.isPresent() && hasVersions(catalog.get());
+    }
+
+    private List<String> obstacles(Optional<Catalog> catalog, boolean rebuilding) throws SQLException {
+        List<String> obstacles = new ArrayList<>(
+                catalog.map(found -> Fit.differences(layout, table, found)).orElse(List.of()));
+        if (obstacles.isEmpty()
+                && !rebuilding
+                && catalog.isPresent()
+                && !catalog.get().watched()
+                && hasVersions(catalog.get())) {
+            obstacles.add(
+                    table.name()
+                            + " has rows that Dimstream did not write; keep them with `dimstream adopt`, replace them with `dimstream rebuild`, or empty it");
+        }
+        if (table.holdsHistory()
+                && Sql.test(
+                        connection,
+                        "(SELECT relkind <> 'v' FROM pg_class WHERE oid = to_regclass(?))",
+                        Sql.quote(view()))) {
+            obstacles.add(
+                    view() + " exists, and is the name of the view of " + table.name() + "; rename one of the two");
+        }
+        return obstacles;
+    }
+
+    private boolean hasVersions(Catalog catalog) throws SQLException {
+        return Sql.test(
+                connection,
+                "EXISTS (SELECT FROM " + name + " t WHERE " + new Target(layout, table, catalog, false).isVersion("t")
+                        + ")");
     }
 
     Optional<Layout> earlierLayout() throws SQLException {

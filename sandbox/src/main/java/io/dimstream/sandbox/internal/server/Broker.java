@@ -1,6 +1,5 @@
 package io.dimstream.sandbox.internal.server;
 
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.dimstream.streams.internal.topics.AppSettings;
@@ -8,6 +7,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
 import kafka.server.KafkaConfig;
@@ -23,10 +23,12 @@ public final class Broker implements AutoCloseable {
 
     private final KafkaRaftServer server;
 
-    public Broker(Path directory, Ports ports) throws Exception { this(directory, ports, Map.of()); }
+    public Broker(Path directory, Ports ports) throws Exception {
+        this(directory, ports, Map.of());
+    }
 
-/** The settings go over the sandbox's. */
-public Broker(Path directory, Ports ports, Map<String, String> settings) throws Exception {
+    /** The settings go over the sandbox's. */
+    public Broker(Path directory, Ports ports, Map<String, String> settings) throws Exception {
         if (!Files.exists(directory.resolve("meta.properties"))) {
             new Formatter()
                     .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
@@ -38,17 +40,18 @@ public Broker(Path directory, Ports ports, Map<String, String> settings) throws 
                     .run();
         }
         Properties config = config(directory, ports);
-config.putAll(settings);
-server = new KafkaRaftServer(KafkaConfig.fromProps(config, false), Time.SYSTEM);
+        config.putAll(settings);
+        server = new KafkaRaftServer(KafkaConfig.fromProps(config, false), Time.SYSTEM);
         server.startup();
     }
 
     /** A broker in a process of its own. It takes the directory, its port and its controller's port. */
-public static void main(String[] args) throws Exception {
-new Broker(Path.of(args[0]), new Ports(Integer.parseInt(args[1]), Integer.parseInt(args[2]), 0, 0)).server.awaitShutdown();
-}
+    public static void main(String[] args) throws Exception {
+        new Broker(Path.of(args[0]), new Ports(Integer.parseInt(args[1]), Integer.parseInt(args[2]), 0, 0))
+                .server.awaitShutdown();
+    }
 
-@Override
+    @Override
     public void close() {
         server.shutdown();
         server.awaitShutdown();

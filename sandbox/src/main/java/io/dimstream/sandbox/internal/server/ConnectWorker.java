@@ -17,16 +17,17 @@ public final class ConnectWorker implements AutoCloseable {
     public static final String PLUGIN_PATH = "dimstream.sandbox.plugin.path";
 
     public ConnectWorker(String bootstrapServers, int port) {
-Map<String, String> config = config(bootstrapServers, port);
-Optional.ofNullable(System.getProperty(PLUGIN_PATH, System.getenv("DIMSTREAM_SANDBOX_PLUGIN_PATH"))).ifPresent(path -> config.put("plugin.path", path));
-connect = new ConnectDistributed().startConnect(config);
-}
+        Map<String, String> config = config(bootstrapServers, port);
+        Optional.ofNullable(System.getProperty(PLUGIN_PATH, System.getenv("DIMSTREAM_SANDBOX_PLUGIN_PATH")))
+                .ifPresent(path -> config.put("plugin.path", path));
+        connect = new ConnectDistributed().startConnect(config);
+    }
 
-static Map<String, String> config(String bootstrapServers, int port) {
-Map<String, String> config = new HashMap<>();
-config.put("bootstrap.servers", bootstrapServers);
-config.put("listeners", "http://" + Ports.address(port));
-config.put("group.id", GROUP);
+    static Map<String, String> config(String bootstrapServers, int port) {
+        Map<String, String> config = new HashMap<>();
+        config.put("bootstrap.servers", bootstrapServers);
+        config.put("listeners", "http://" + Ports.address(port));
+        config.put("group.id", GROUP);
         config.put("plugin.discovery", "service_load");
         config.put("key.converter", "org.apache.kafka.connect.json.JsonConverter");
         config.put("value.converter", "org.apache.kafka.connect.json.JsonConverter");
@@ -37,7 +38,7 @@ config.put("group.id", GROUP);
         }
         config.put("offset.storage.partitions", "1");
         config.put("status.storage.partitions", "1");
-return config;
+        return config;
     }
 
     @Override

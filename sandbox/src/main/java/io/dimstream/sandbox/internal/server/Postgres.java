@@ -1,7 +1,7 @@
 package io.dimstream.sandbox.internal.server;
 
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.connect.internal.sql.Database;
@@ -77,15 +77,21 @@ public final class Postgres implements AutoCloseable {
     }
 
     /** As kill -9 of all its processes does. It can be started again. */
-public void kill() throws IOException {
-long pid = Long.parseLong(Files.readAllLines(directory.resolve("data/postmaster.pid")).get(0));
-ProcessHandle postmaster = requireNonNull(server).descendants().filter(process -> process.pid() == pid).findFirst().orElseThrow();
-List<ProcessHandle> all = Stream.concat(Stream.of(postmaster), postmaster.descendants()).toList();
-all.forEach(ProcessHandle::destroyForcibly);
-stop();
-}
+    public void kill() throws IOException {
+        long pid = Long.parseLong(
+                Files.readAllLines(directory.resolve("data/postmaster.pid")).get(0));
+        ProcessHandle postmaster = requireNonNull(server)
+                .descendants()
+                .filter(process -> process.pid() == pid)
+                .findFirst()
+                .orElseThrow();
+        List<ProcessHandle> all =
+                Stream.concat(Stream.of(postmaster), postmaster.descendants()).toList();
+        all.forEach(ProcessHandle::destroyForcibly);
+        stop();
+    }
 
-/** It can be started again. */
+    /** It can be started again. */
     public void stop() throws IOException {
         if (server != null) {
             server.getOutputStream().close();

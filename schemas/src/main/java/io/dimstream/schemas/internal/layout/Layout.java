@@ -3,6 +3,7 @@ package io.dimstream.schemas.internal.layout;
 import static java.util.stream.Collectors.joining;
 
 import io.dimstream.schemas.internal.type.ColumnTypes;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -87,9 +88,21 @@ public record Layout(
 
     /** The whole row of a version. */
     public Values row(BusinessKey businessKey, Version version) {
+        return row(businessKey, businessKey.values(key), version);
+    }
+
+    public List<Values> rows(BusinessKey businessKey, List<Version> versions) {
+        Values keyValues = businessKey.values(key);
+        List<Values> rows = new ArrayList<>(versions.size());
+        for (Version version : versions) {
+            rows.add(row(businessKey, keyValues, version));
+        }
+        return rows;
+    }
+
+    private Values row(BusinessKey businessKey, Values keyValues, Version version) {
         Values row = new Values(payloadIndex() + payload.size());
         row.set(0, VersionIds.of(businessKey, version.from()));
-        Values keyValues = businessKey.values(key);
         for (int i = 0; i < key.size(); i++) {
             row.set(1 + i, keyValues.get(i));
         }

@@ -32,7 +32,8 @@ final class TablesReader {
     private static final int MAX_TABLES = 16;
 
     /** What the sink may create beside a history table. */
-    private static final List<String> SUFFIXES = List.of(Table.VIEW_SUFFIX, "_relink", "_linked", "_one", "_excl");
+    private static final List<String> SUFFIXES =
+            List.of(Table.VIEW_SUFFIX, "_relink", "_linked", "_one", "_excl", "_pkey");
 
     private final Layout layout;
     private final HistoryOptions options;
@@ -57,7 +58,12 @@ final class TablesReader {
         }
         Layout declared = layout.withTables(tables);
         if (tables.stream().noneMatch(table -> table.holdsEverything(declared))) {
-            Table own = Table.plain(tables.get(0).name().beside(layout.dimension() + "_all"));
+            Table own = Table.plain(tables.stream()
+                    .filter(Table::holdsHistory)
+                    .findFirst()
+                    .orElse(tables.get(0))
+                    .name()
+                    .beside(layout.dimension() + "_all"));
             claim(own, items.get(0));
             tables.add(own);
         }

@@ -1,5 +1,7 @@
 package io.dimstream.streams.internal.replay;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.dimstream.schemas.internal.event.Operation;
 import io.dimstream.schemas.internal.event.VersionEvent;
 import io.dimstream.schemas.internal.layout.BusinessKey;
@@ -20,13 +22,16 @@ import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topology.EventEncoder;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
@@ -37,6 +42,7 @@ public final class GenerationWriter implements AutoCloseable {
     private final Definition definition;
     private final Names names;
     private final String id;
+    private final Cluster cluster;
     private final String versionTopic;
     private final String historyTopic;
     private final KafkaProducer<byte[], byte[]> producer;
@@ -52,6 +58,7 @@ public final class GenerationWriter implements AutoCloseable {
         this.definition = definition;
         this.names = names;
         this.id = id;
+        this.cluster = cluster;
         this.versionTopic = names.versionTopic();
         this.historyTopic = names.changelog(Names.HISTORY_STORE);
         this.producer = cluster.producer();
@@ -94,7 +101,7 @@ public final class GenerationWriter implements AutoCloseable {
     }
 
     /** Returns once the brokers have it all, with the number of events in each partition. */
-    public long[] finish(Set<String> forgotten) {
+    public long[] finish(Set<String> forgotten, Map<TopicPartition, Long> inputOffsets) {
         for (int partition = 0; partition < events.length; partition++) {
             // A digest does not say which partition its key would go to.
             for (String digest : forgotten) {
@@ -104,6 +111,12 @@ public final class GenerationWriter implements AutoCloseable {
         }
         producer.flush();
         throwIfFailed();
+        Cluster.get(cluster.admin()
+                .alterConsumerGroupOffsets(
+                        names.applicationId(),
+                        inputOffsets.entrySet().stream()
+                                .collect(toMap(Map.Entry::getKey, offset -> new OffsetAndMetadata(offset.getValue()))))
+                .all());
         return events.clone();
     }
 

@@ -68,7 +68,8 @@ final class Migration {
         Optional<Source> source = source(change);
         HistoryOptions options = definition.rules().options();
         if (source.isEmpty()) {
-            return lose("source " + before.sources().get(change.source()).name() + " is gone");
+            return lose("source " + before.sources().get(change.source()).name()
+                    + " is gone (a source under a new name has only what its topic holds)");
         }
         if (change.order().instant() < options.start() || change.order().instant() >= options.end()) {
             return lose("they lie outside the history's start and end");

@@ -26,6 +26,7 @@ import io.dimstream.streams.internal.topology.TopicRecord;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -59,6 +60,12 @@ public final class Replay implements Closeable {
     private final Map<TopicPartition, Extent> extents = new HashMap<>();
     private final Set<String> forgotten = new HashSet<>();
     private final SortedMap<String, Long> losses = new TreeMap<>();
+    private final List<Correction> voidCorrections = new ArrayList<>();
+
+    /** By serial. One that the state holds is carried over like any stored change, as its field names may be out of date. */
+    private final Set<Long> additions = new HashSet<>();
+
+    private final Set<Long> unstoredAdditions = new HashSet<>();
     private long records;
     private long changes;
     private long expired;
@@ -100,9 +107,14 @@ public final class Replay implements Closeable {
 
     /** Reads the source topics up to these offsets, and then what the state has of the records before them. */
     public void read(Map<TopicPartition, Long> ends, List<Correction> corrections) throws IOException {
-        corrections.stream()
-                .filter(Correction.Forget.class::isInstance)
-                .forEach(forget -> forgotten.add(forget.digest()));
+        for (Correction correction : corrections) {
+            if (correction instanceof Correction.Add addition) {
+                additions.add(addition.serial());
+            } else if (correction instanceof Correction.Forget) {
+                forgotten.add(correction.digest());
+            }
+        }
+        unstoredAdditions.addAll(additions);
         try (TopicReader reader = cluster.reader()) {
             Map<TopicPartition, TopicReader.Range> ranges = new HashMap<>();
             reader.extents(cluster.partitions(definition.topics())).forEach((partition, all) -> {
@@ -182,9 +194,14 @@ public final class Replay implements Closeable {
         return expired;
     }
 
-    /** Whether a source topic has lost its oldest records. */
-    public boolean topicsHaveExpired() {
-        return extents.values().stream().anyMatch(extent -> extent.start > 0);
+    /** Whether the source topics surely have every record that they were given. */
+    public boolean topicsAreWhole() {
+        return extents.values().stream().allMatch(Extent::isWhole);
+    }
+
+    /** The corrections that the definition has no place for. They are among the {@link #losses}. */
+    public List<Correction> voidCorrections() {
+        return voidCorrections;
     }
 
     /** By reason, the number of stored changes that the definition has no place for, whole or in part. */
@@ -217,7 +234,8 @@ public final class Replay implements Closeable {
     private boolean mayHoldMore(Generation generation) {
         return generation.adopted()
                 || partitionBases.stream().anyMatch(base -> base > 0)
-                || !extents.values().stream().allMatch(Extent::isWhole)
+                || !topicsAreWhole()
+                || !unstoredAdditions.isEmpty()
                 || generation.meaning().sources().stream()
                         .anyMatch(source -> definition.source(source.name()).isEmpty());
     }
@@ -269,11 +287,16 @@ public final class Replay implements Closeable {
         boolean followsRows = stored.hadRowKey(change)
                 && source.map(now -> !now.rowKey().isEmpty()).orElse(true);
         boolean derived = decoded instanceof Decoded.Keyed ? followsRows && change.row() != null : !followsRows;
-        return !derived
-                && change.order().partition() != Order.CORRECTED
-                && source.map(now -> isMissing(
-                                now, change.order().partition(), change.order().offset()))
-                        .orElse(true);
+        if (derived || change instanceof Change.Withdrawal) {
+            return false;
+        }
+        if (change.order().partition() == Order.CORRECTED) {
+            unstoredAdditions.remove(change.order().offset());
+            return additions.contains(change.order().offset());
+        }
+        return source.map(now -> isMissing(
+                        now, change.order().partition(), change.order().offset()))
+                .orElse(true);
     }
 
     /** Whether a record that belongs in the replay was not found in its topic. */
@@ -293,15 +316,30 @@ public final class Replay implements Closeable {
 
     private void correct(Correction correction, Optional<Migration> migration) {
         if (correction instanceof Correction.Add addition) {
-            decoder.add(addition);
+            if (definition.source(addition.source()).isEmpty()) {
+                voidCorrections.add(correction);
+            } else if (unstoredAdditions.contains(addition.serial())) {
+                decoder.add(addition);
+            }
         } else if (!migration.map(Migration::keepsKeyBytes).orElse(true)) {
-            losses.merge(
-                    "they are withdrawals or forgotten keys that name a key of the old kind, and must be made again",
-                    1L,
-                    Long::sum);
+            makeVoid(
+                    correction,
+                    "they withdraw or forget a key of the old kind; make these corrections again afterwards");
         } else if (correction instanceof Correction.Withdraw withdrawal) {
-            definition.source(withdrawal.source()).map(withdrawal::decode).ifPresent(this::add);
+            definition
+                    .source(withdrawal.source())
+                    .map(withdrawal::decode)
+                    .ifPresentOrElse(
+                            this::add,
+                            () -> makeVoid(
+                                    correction,
+                                    "they are withdrawals from source " + withdrawal.source() + ", which is gone"));
         }
+    }
+
+    private void makeVoid(Correction correction, String reason) {
+        voidCorrections.add(correction);
+        losses.merge(reason, 1L, Long::sum);
     }
 
     private void count() {

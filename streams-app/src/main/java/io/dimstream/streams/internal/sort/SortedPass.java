@@ -64,8 +64,8 @@ public final class SortedPass implements Closeable {
     public void forEachRow(Consumer<Values> action) throws IOException {
         run(
                 key -> false,
-                (key, changes, history) -> history.rows()
-                        .forEach(version -> action.accept(definition.layout().row(key, version))));
+                (key, changes, history) ->
+                        definition.layout().rows(key, history.rows()).forEach(action));
     }
 
     /** Gives each row of a source, and then each key in order, leaving out what is forgotten. */

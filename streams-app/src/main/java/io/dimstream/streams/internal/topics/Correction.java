@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** An operator's change to history. The control topic keeps it for rebuilds, and the retry topic takes it to {@code run}. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
@@ -103,5 +104,15 @@ public sealed interface Correction {
                             (id, earlier) -> record.value() == null ? null : read(record.value())));
         }
         return List.copyOf(byId.values());
+    }
+
+    /** Only a rebuild takes away what a correction has done. */
+    static void revoke(List<Correction> corrections, Names names, Cluster cluster) {
+        if (!corrections.isEmpty()) {
+            cluster.send(corrections.stream()
+                    .map(correction -> new ProducerRecord<byte[], byte[]>(
+                            names.controlTopic(), correction.id().getBytes(UTF_8), null))
+                    .toList());
+        }
     }
 }

@@ -47,6 +47,10 @@ public final class TopicSetup {
         this.config = AppSettings.forStreams(definition, user);
         this.cluster = cluster;
         this.names = Names.of(definition, user);
+        requireSources(definition, cluster);
+    }
+
+    public static void requireSources(Definition definition, Cluster cluster) {
         List<String> missing = missingSources(definition, cluster);
         if (!missing.isEmpty()) {
             throw new UnknownTopicOrPartitionException(

@@ -53,6 +53,12 @@ public record DeadLetter(
                 : bytes;
     }
 
+    /** Where and why, on one line. */
+    public String describe() {
+        return topic + " partition " + origin.topicPartition() + " offset " + origin.offset() + ": source " + source
+                + ": " + (field == null ? "" : "field " + field + ": ") + reason;
+    }
+
     /** In place of those of an earlier rejection, if the record has been here before. */
     public Headers addedTo(Headers original) {
         Headers headers = new RecordHeaders(Arrays.stream(original.toArray())
