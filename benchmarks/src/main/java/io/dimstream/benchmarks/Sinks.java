@@ -1,4 +1,6 @@
 package io.dimstream.benchmarks;
+import java.util.stream.Stream;
+import java.nio.file.Files;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -67,7 +69,11 @@ final class Sinks {
     }
 
     static Path fetchDebezium() throws IOException, InterruptedException {
-        return Checkout.unpack(DEBEZIUM, "debezium-jdbc");
+        Path plugin = Checkout.unpack(DEBEZIUM, "debezium-jdbc");
+// Its copies of Jackson clash with the worker's.
+try (Stream<Path> files = Files.walk(plugin)) {
+for (Path jar : files.filter(file -> file.getFileName().toString().matches("jackson-(core|databind|annotations)-.*")).toList()) { Files.delete(jar); } }
+return plugin;
     }
 
     double timeOurs() throws Exception {

@@ -7,7 +7,7 @@ import io.dimstream.schemas.internal.type.Json;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what {@link JsonEventWriter} wrote. Throws {@link BadValueException} for anything but an event of its layout. */
+/** Reads what {@link JsonEventWriter} wrote. Throws {@code BadValueException} for anything but an event of its layout. */
 public final class JsonEventReader {
     private final EventBuilder.Columns columns;
 

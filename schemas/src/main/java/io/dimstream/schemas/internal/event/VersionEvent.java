@@ -10,7 +10,7 @@ import java.util.List;
  * @param generation tells a topic from a later one of the same name
  * @param sequence counts a partition's events from 0, with no gaps
  * @param last ends a group of events that must become visible together
- * @param row the whole row, in the order of {@link Layout#columns()}
+ * @param row the whole row, in the order of {@code Layout.columns()}
  */
 public record VersionEvent(Operation operation, String generation, long sequence, boolean last, Values row) {
     public static final String OPERATION = "_op";

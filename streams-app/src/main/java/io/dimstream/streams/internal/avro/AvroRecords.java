@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Source records in Avro, by our own registry client or by the deserializer that the user names. Each method throws
- * {@link RegistryException} where the fault is not the record's. For one thread.
+ * {@code RegistryException} where the fault is not the record's. For one thread.
  */
 public final class AvroRecords implements RecordParser, AutoCloseable {
     private final IdentityHashMap<Schema, Set<String>> defaulted = new IdentityHashMap<>();

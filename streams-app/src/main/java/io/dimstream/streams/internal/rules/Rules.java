@@ -69,7 +69,7 @@ public final class Rules {
         return options;
     }
 
-    /** The columns of a {@link Version}. */
+    /** The columns of a {@code Version}. */
     public List<Column> columns() {
         return Collections.unmodifiableList(columns);
     }

@@ -28,7 +28,7 @@ final class DateSpellings {
 
     private DateSpellings() {}
 
-    /** Null for an unknown spelling. Throws {@link DateTimeException} for a day that does not exist. */
+    /** Null for an unknown spelling. Throws {@code DateTimeException} for a day that does not exist. */
     static @Nullable LocalDate parse(String text, String remedy) {
         Matcher parts = YEAR_FIRST.matcher(text);
         if (parts.matches() || parts.usePattern(COMPACT).matches()) {
