@@ -1,4 +1,5 @@
 package io.dimstream.benchmarks;
+import java.util.List;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -75,7 +76,7 @@ final class LongHistory {
                     JsonFields.parse(json.getBytes(UTF_8)), SourceDecoder.NO_KEY, new Origin(0, offset, -1)));
             byte[] encoded = codec.toBytes(change);
             long started = System.nanoTime();
-            history.add(change.key(), encoded, 0);
+            history.add(change.key(), List.of(encoded), 0);
             nanos += System.nanoTime() - started;
         }
         return nanos;

@@ -53,9 +53,9 @@ public final class Tables {
 
     public static String csv(Layout layout, Collection<Values> rows) throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        HistoryCsv csv = new HistoryCsv(layout, out);
-        rows.forEach(csv::write);
-        csv.flush();
+        HistoryCsv csv = new HistoryCsv(layout).addHeader();
+        rows.forEach(csv::add);
+        csv.moveTo(out);
         return out.toString(UTF_8);
     }
 

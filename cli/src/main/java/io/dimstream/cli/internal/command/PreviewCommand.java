@@ -34,7 +34,7 @@ public final class PreviewCommand implements Callable<Integer> {
                 input.read(file, item -> item.changes().forEach(change -> add(change, pass)));
             }
             CsvResult csv = new CsvResult(definition.layout(), terminal.out(), terminal);
-            pass.forEachRow(csv);
+            pass.forEachStretch(csv::write);
             csv.finish();
             pass.unknownValues()
                     .forEach((attribute, key) -> terminal.say("A value of " + attribute.name()

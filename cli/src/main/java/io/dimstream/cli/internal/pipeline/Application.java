@@ -1,4 +1,8 @@
 package io.dimstream.cli.internal.pipeline;
+import java.util.List;
+import org.apache.kafka.streams.StreamsConfig;
+import java.util.Collection;
+import org.apache.kafka.common.Metric;
 
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
@@ -20,7 +24,11 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler;
 public final class Application implements AutoCloseable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(25);
 
-    private final KafkaStreams streams;
+    /** The longer a commit is put off, the more of a key's changes are applied at once. */
+private static final Duration CATCHING_UP_COMMIT_INTERVAL = Duration.ofSeconds(10);
+
+private final KafkaStreams streams;
+private final Backlog backlog;
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
 
@@ -32,7 +40,10 @@ public final class Application implements AutoCloseable {
             Handover.settle(definition, connections, cluster);
             config = TopicSetup.prepare(definition, connections.kafka(), cluster);
         }
-        streams = new KafkaStreams(DimensionTopology.build(definition, config, counters), config);
+        backlog = new Backlog(definition, this::metrics);
+boolean paced = !connections.kafka().containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG) && DimensionTopology.canPaceCommits();
+if (paced) { config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, CATCHING_UP_COMMIT_INTERVAL.toMillis()); }
+streams = new KafkaStreams(DimensionTopology.build(definition, config, counters, () -> paced && !backlog.isLong()), config);
         streams.setUncaughtExceptionHandler(thrown -> {
             failure.compareAndSet(null, thrown);
             return StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -53,17 +64,9 @@ public final class Application implements AutoCloseable {
         return streams.state();
     }
 
-    /** The records of a topic that this instance's consumers know of and have not fetched. */
-    public double lag(String topic) {
-        return streams.metrics().values().stream()
-                .filter(metric -> metric.metricName().name().equals("records-lag")
-                        && topic.equals(metric.metricName().tags().get("topic")))
-                .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue())
-                .filter(Double::isFinite)
-                .sum();
-    }
+    public double lag(String topic) { return backlog.of(List.of(topic)); }
 
-    public void awaitStop() throws InterruptedException {
+public void awaitStop() throws InterruptedException {
         stopped.await();
         throwIfFailed();
     }
@@ -81,4 +84,6 @@ public final class Application implements AutoCloseable {
         streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
                 .withTimeout(CLOSE_TIMEOUT));
     }
+
+private Collection<? extends Metric> metrics() { return streams.metrics().values(); }
 }

@@ -37,7 +37,7 @@ public final class Stages implements AutoCloseable {
     private static final int POLLS_PER_LOOK_AT_MANIFEST = 10;
 
     /** What is left to do at each stage. The first two count offsets, which transaction markers inflate a little. */
-    public record Lag(long sourceRecords, long changes, long keysAwaitingRepair, long events) {}
+    public record Lag(long sourceRecords, long batches, long keysAwaitingRepair, long events) {}
 
     /** The goals of a wait belong to a generation that is gone. */
     private static final class Rebuilt extends RuntimeException {
@@ -162,7 +162,7 @@ public final class Stages implements AutoCloseable {
                     topics.lastRecords(List.of(hop), inTransaction);
             awaitZero(
                     () -> unread(changes),
-                    left -> "`dimstream run` to apply " + Terminal.count(left, "change"),
+                    left -> "`dimstream run` to apply " + Terminal.count(left, "record") + " of changes",
                     listener);
         }
         Map<Integer, Progress> applied = progress(inTransaction);

@@ -77,7 +77,7 @@ public record StatusReport(
                 String.join(", ", tableNames())
                         + (!tablesAreReady ? " (not ready)" : converging ? " (converging)" : ""));
         lines.put("Source records to read", number(lag.sourceRecords()));
-        lines.put("Changes to apply", number(lag.changes()));
+        lines.put("Batches to apply", number(lag.batches()));
         lines.put("Keys to repair", number(lag.keysAwaitingRepair()));
         lines.put("Events to write", number(lag.events()));
         lines.put("Dead letters", number(deadLetters));
@@ -110,7 +110,7 @@ public record StatusReport(
         json.put("tables_ready", tablesAreReady).put("converging", converging);
         json.putObject("lag")
                 .put("source_records", lag.sourceRecords())
-                .put("changes", lag.changes())
+                .put("batches", lag.batches())
                 .put("keys_to_repair", lag.keysAwaitingRepair())
                 .put("events", lag.events());
         return json.put("dead_letters", deadLetters)

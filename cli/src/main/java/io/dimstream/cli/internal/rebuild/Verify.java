@@ -93,7 +93,7 @@ public final class Verify {
                     Failure.FAILED, "nothing has been loaded; start `dimstream run`, or run `dimstream rebuild`");
         }
         Stages.Lag lag = stages.lag();
-        if (stages.instances() == 0 && lag.changes() + lag.keysAwaitingRepair() + stages.unreadRetries() > 0) {
+        if (stages.instances() == 0 && lag.batches() + lag.keysAwaitingRepair() + stages.unreadRetries() > 0) {
             throw new Failure(
                     Failure.FAILED,
                     "`dimstream run` is stopped with changes half applied; start it, or run `dimstream rebuild`");

@@ -25,10 +25,17 @@ public final class BigEndian {
 
     /** A signed number of any width up to eight bytes. */
     public static long toLong(byte[] bytes) {
+        if (bytes.length == Long.BYTES) {
+            return (long) LONG.get(bytes, 0);
+        }
         long value = bytes[0];
         for (int i = 1; i < bytes.length; i++) {
             value = value << 8 | (bytes[i] & 0xFF);
         }
         return value;
+    }
+
+    public static int intAt(byte[] bytes, int offset) {
+        return (int) INT.get(bytes, offset);
     }
 }

@@ -17,6 +17,10 @@ public final class ByteReader {
         return position < bytes.length;
     }
 
+    public int remaining() {
+        return bytes.length - position;
+    }
+
     public int position() {
         return position;
     }
@@ -58,6 +62,10 @@ public final class ByteReader {
         Objects.checkFromIndexSize(position, length, bytes.length);
         position += length;
         return Arrays.copyOfRange(bytes, position - length, position);
+    }
+
+    public void skip(int length) {
+        position += length;
     }
 
     public byte[] readSized() {

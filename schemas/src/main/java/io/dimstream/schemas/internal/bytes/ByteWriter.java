@@ -1,5 +1,6 @@
 package io.dimstream.schemas.internal.bytes;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -78,6 +79,19 @@ public final class ByteWriter {
             writeInt(bytes.length);
             write(bytes);
         }
+    }
+
+    /** In decimal digits. */
+    public void writeDigits(long number) {
+        reserve(20);
+        size = NumberOutput.outputLong(number, buffer, size);
+    }
+
+    /** Removes the bytes from an offset on, and returns them. */
+    public byte[] takeFrom(int offset) {
+        byte[] taken = Arrays.copyOfRange(buffer, offset, size);
+        size = offset;
+        return taken;
     }
 
     public int size() {

@@ -79,10 +79,15 @@ public final class EventBuilder {
         if (index == null) {
             throw new BadValueException("has a column " + BadValueException.quote(name) + " that the layout lacks");
         }
+        setColumn(index, value);
+    }
+
+    void setColumn(int index, @Nullable Object value) {
         try {
             row.set(index, AvroValues.fromDatum(columns.all.get(index).type(), value));
         } catch (BadValueException | ArithmeticException e) {
-            throw new BadValueException("has a wrong value in column " + name + ": " + e.getMessage());
+            throw new BadValueException(
+                    "has a wrong value in column " + columns.all.get(index).name() + ": " + e.getMessage());
         }
     }
 }

@@ -2,17 +2,27 @@ package io.dimstream.schemas.internal.event;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.SerializedString;
+import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.type.Json;
 import java.io.IOException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link JsonEventWriter} wrote. Throws {@code BadValueException} for anything but an event of its layout. */
 public final class JsonEventReader {
     private final EventBuilder.Columns columns;
 
+    /** In the order in which they are written. Expecting a name is much quicker than looking it up. */
+    private final SerializedString[] names;
+
     public JsonEventReader(Layout layout) {
         this.columns = new EventBuilder.Columns(layout);
+        this.names = Stream.concat(
+                        VersionEvent.FIELDS.stream(), layout.columns().stream().map(Column::name))
+                .map(SerializedString::new)
+                .toArray(SerializedString[]::new);
     }
 
     public VersionEvent read(byte[] json) {
@@ -30,10 +40,17 @@ public final class JsonEventReader {
                 throw EventBuilder.notAnEvent();
             }
             EventBuilder event = new EventBuilder(columns);
-            for (String name = parser.nextFieldName();
-                    name != null && (whole || !event.isCompleteClose());
-                    name = parser.nextFieldName()) {
-                event.set(name, nextValue(parser));
+            for (int field = 0; whole || !event.isCompleteClose(); field++) {
+                boolean expected = parser.nextFieldName(names[field % names.length]) && field < names.length;
+                if (parser.currentToken() != JsonToken.FIELD_NAME) {
+                    break;
+                }
+                int column = field - VersionEvent.FIELDS.size();
+                if (expected && column >= 0) {
+                    event.setColumn(column, nextValue(parser));
+                } else {
+                    event.set(parser.currentName(), nextValue(parser));
+                }
             }
             return event.build();
         } catch (IOException e) {

@@ -3,16 +3,12 @@ package io.dimstream.schemas.internal.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import com.fasterxml.jackson.core.io.NumberOutput;
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.dimstream.schemas.internal.bytes.BigEndian;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.schemas.internal.type.ColumnType;
-import io.dimstream.schemas.internal.type.IntegerType;
-import io.dimstream.schemas.internal.type.TextType;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +24,7 @@ public final class JsonEventWriter {
     private final List<Column> columns;
     private final List<byte[]> names;
     private final ByteWriter out = new ByteWriter(1024);
-    private final byte[] digits = new byte[20];
+
     private final Map<Operation, byte[]> openings = new EnumMap<>(Operation.class);
     private String generation = "";
 
@@ -58,7 +54,7 @@ public final class JsonEventWriter {
         }
         out.clear();
         out.write(openings.computeIfAbsent(event.operation(), operation -> opening(operation, generation)));
-        writeDigits(event.sequence());
+        out.writeDigits(event.sequence());
         out.write(event.last() ? LAST : NOT_LAST);
         for (int i = 0; i < columns.size(); i++) {
             out.writeByte(',');
@@ -73,17 +69,11 @@ public final class JsonEventWriter {
         ColumnType type = columns.get(index).type();
         if (value == null) {
             out.write(NULL);
-        } else if (type instanceof IntegerType) {
-            writeDigits(BigEndian.toLong(value));
         } else if (type.isJsonLiteral(value)) {
-            out.write(type.format(value).getBytes(UTF_8));
+            type.print(value, out);
         } else {
-            writeString(type instanceof TextType ? value : type.format(value).getBytes(UTF_8));
+            writeString(type, value);
         }
-    }
-
-    private void writeDigits(long number) {
-        out.write(digits, 0, NumberOutput.outputLong(number, digits, 0));
     }
 
     private static byte[] opening(Operation operation, String generation) {
@@ -92,15 +82,20 @@ public final class JsonEventWriter {
                 .getBytes(UTF_8);
     }
 
-    private void writeString(byte[] utf8) {
+    private void writeString(ColumnType type, byte[] value) {
         out.writeByte('"');
-        out.write(needsEscapes(utf8) ? JsonStringEncoder.getInstance().quoteAsUTF8(new String(utf8, UTF_8)) : utf8);
+        int start = out.size();
+        type.print(value, out);
+        if (!type.printsPlainly() && needsEscapes(start)) {
+            out.write(JsonStringEncoder.getInstance().quoteAsUTF8(new String(out.takeFrom(start), UTF_8)));
+        }
         out.writeByte('"');
     }
 
-    private static boolean needsEscapes(byte[] utf8) {
-        for (byte next : utf8) {
-            if ((next >= 0 && next < ' ') || next == '"' || next == '\\') {
+    private boolean needsEscapes(int start) {
+        byte[] utf8 = out.array();
+        for (int i = start; i < out.size(); i++) {
+            if ((utf8[i] >= 0 && utf8[i] < ' ') || utf8[i] == '"' || utf8[i] == '\\') {
                 return true;
             }
         }

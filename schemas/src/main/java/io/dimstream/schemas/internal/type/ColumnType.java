@@ -1,5 +1,8 @@
 package io.dimstream.schemas.internal.type;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.dimstream.schemas.internal.bytes.ByteWriter;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,16 @@ public sealed interface ColumnType permits KeyType, JsonbType, ArrayType {
     byte[] parse(String text);
 
     String format(byte[] value);
+
+    /** What {@link #format} gives, in UTF-8. The types that every row has make no string for it. */
+    default void print(byte[] value, ByteWriter out) {
+        out.write(format(value).getBytes(UTF_8));
+    }
+
+    /** Whether no value prints as nothing, or with a character that JSON or CSV would have to quote. */
+    default boolean printsPlainly() {
+        return false;
+    }
 
     /** Equality as PostgreSQL sees it. */
     default boolean same(byte[] a, byte[] b) {

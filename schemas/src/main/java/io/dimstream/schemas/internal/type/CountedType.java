@@ -27,4 +27,9 @@ public sealed interface CountedType extends KeyType permits IntegerType, DateTyp
     default byte[] readKey(ByteReader in) {
         return ofCount(in.readLong() ^ Long.MIN_VALUE);
     }
+
+    @Override
+    default boolean printsPlainly() {
+        return true;
+    }
 }

@@ -1,6 +1,7 @@
 package io.dimstream.schemas.internal.type;
 
 import io.dimstream.schemas.internal.bytes.BigEndian;
+import io.dimstream.schemas.internal.bytes.ByteWriter;
 import java.math.BigDecimal;
 
 public record IntegerType(boolean wide) implements CountedType {
@@ -60,5 +61,10 @@ public record IntegerType(boolean wide) implements CountedType {
     @Override
     public boolean isJsonLiteral(byte[] value) {
         return true;
+    }
+
+    @Override
+    public void print(byte[] value, ByteWriter out) {
+        out.writeDigits(BigEndian.toLong(value));
     }
 }

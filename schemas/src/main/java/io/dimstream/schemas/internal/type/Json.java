@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
@@ -29,6 +30,8 @@ public final class Json {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
+    private static final ObjectReader TREES = MAPPER.readerFor(JsonNode.class);
+
     private Json() {}
 
     public static JsonNode parse(String text) {
@@ -41,7 +44,7 @@ public final class Json {
 
     public static JsonNode parse(byte[] bytes) {
         try {
-            return present(MAPPER.readTree(bytes));
+            return present(TREES.readTree(bytes));
         } catch (IOException | NumberFormatException e) {
             throw invalid(e);
         }

@@ -2,6 +2,7 @@ package io.dimstream.schemas.internal.type;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.dimstream.schemas.internal.bytes.ByteWriter;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -17,6 +18,8 @@ public final class Micros {
     public static final long NOT_PLAIN = Long.MIN_VALUE;
 
     private static final int SECONDS_LENGTH = "2024-01-10T00:00:00".length();
+
+    private static final byte[] TEMPLATE = "0000-00-00T00:00:00.000000Z".getBytes(ISO_8859_1);
 
     private Micros() {}
 
@@ -35,14 +38,21 @@ public final class Micros {
 
     /** ISO 8601 in UTC, with three or six decimals where they are needed. */
     public static String format(long micros) {
+        ByteWriter out = new ByteWriter(TEMPLATE.length);
+        print(micros, out);
+        return new String(out.array(), 0, out.size(), ISO_8859_1);
+    }
+
+    static void print(long micros, ByteWriter out) {
         LocalDate date = LocalDate.ofEpochDay(Math.floorDiv(micros, PER_DAY));
         if (date.getYear() < 0 || date.getYear() > 9999) {
-            return toInstant(micros).toString();
+            out.write(toInstant(micros).toString().getBytes(ISO_8859_1));
+            return;
         }
         long inDay = Math.floorMod(micros, PER_DAY);
         int second = (int) (inDay / PER_SECOND);
         int fraction = (int) (inDay % PER_SECOND);
-        byte[] text = "0000-00-00T00:00:00.000000Z".getBytes(ISO_8859_1);
+        byte[] text = TEMPLATE.clone();
         put(text, 3, date.getYear());
         put(text, 6, date.getMonthValue());
         put(text, 9, date.getDayOfMonth());
@@ -52,7 +62,7 @@ public final class Micros {
         put(text, 25, fraction);
         int length = SECONDS_LENGTH + (fraction == 0 ? 0 : fraction % 1000 == 0 ? 4 : 7);
         text[length] = 'Z';
-        return new String(text, 0, length + 1, ISO_8859_1);
+        out.write(text, 0, length + 1);
     }
 
     /** Reads what {@link #format} writes. */

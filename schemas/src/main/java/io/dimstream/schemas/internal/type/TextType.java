@@ -33,6 +33,11 @@ public record TextType() implements KeyType {
     }
 
     @Override
+    public void print(byte[] value, ByteWriter out) {
+        out.write(value);
+    }
+
+    @Override
     public void writeKey(byte[] value, ByteWriter out) {
         out.write(value);
         out.writeByte(0);

@@ -1,6 +1,7 @@
 package io.dimstream.schemas.internal.type;
 
 import io.dimstream.schemas.internal.bytes.BigEndian;
+import io.dimstream.schemas.internal.bytes.ByteWriter;
 import java.time.LocalDate;
 
 /** Microseconds since 2000, with the extremes of a long as the infinities. */
@@ -68,5 +69,15 @@ public record TimestampType(boolean zoned) implements CountedType {
         }
         String text = Micros.format(toMicros(value));
         return zoned ? text : text.substring(0, text.length() - 1);
+    }
+
+    @Override
+    public void print(byte[] value, ByteWriter out) {
+        long count = BigEndian.toLong(value);
+        if (zoned && count != Long.MAX_VALUE && count != Long.MIN_VALUE) {
+            Micros.print(count + EPOCH, out);
+        } else {
+            CountedType.super.print(value, out);
+        }
     }
 }

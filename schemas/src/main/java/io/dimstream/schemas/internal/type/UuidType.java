@@ -1,5 +1,7 @@
 package io.dimstream.schemas.internal.type;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import java.util.HexFormat;
@@ -7,6 +9,7 @@ import java.util.UUID;
 
 public record UuidType() implements KeyType {
     private static final int BYTES = 16;
+    private static final byte[] HEX = "0123456789abcdef".getBytes(UTF_8);
 
     @Override
     public String label() {
@@ -42,6 +45,25 @@ public record UuidType() implements KeyType {
     public String format(byte[] value) {
         ByteReader in = new ByteReader(value);
         return new UUID(in.readLong(), in.readLong()).toString();
+    }
+
+    @Override
+    public void print(byte[] value, ByteWriter out) {
+        byte[] text = new byte[2 * BYTES + 4];
+        int at = 0;
+        for (int i = 0; i < BYTES; i++) {
+            if (i == 4 || i == 6 || i == 8 || i == 10) {
+                text[at++] = '-';
+            }
+            text[at++] = HEX[value[i] >> 4 & 0xF];
+            text[at++] = HEX[value[i] & 0xF];
+        }
+        out.write(text);
+    }
+
+    @Override
+    public boolean printsPlainly() {
+        return true;
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.apache.commons.io.input.CharSequenceReader;
 
 /**
  * A CSV file's header: the early row, under the separator, that names most of a source's fields.
@@ -42,7 +43,7 @@ record CsvHeader(
         int offset = 0;
         for (int line = 1; line <= SEARCHED_LINES && offset < start.length(); line++) {
             for (char separator : SEPARATORS) {
-                CsvHeader candidate = of(separator, line, firstRow(start.substring(offset), separator), fields);
+                CsvHeader candidate = of(separator, line, firstRow(start, offset, separator), fields);
                 if (best.width() == 0
                         || candidate.columns().size() > best.columns().size()) {
                     best = candidate;
@@ -71,9 +72,12 @@ record CsvHeader(
         return width;
     }
 
-    private static List<String> firstRow(String text, char separator) {
+    private static List<String> firstRow(String start, int offset, char separator) {
         try {
-            return reader(separator, false).skipEmptyLines(false).ofCsvRecord(text).stream()
+            return reader(separator, false)
+                    .skipEmptyLines(false)
+                    .ofCsvRecord(new CharSequenceReader(start, offset))
+                    .stream()
                     .findFirst()
                     .map(CsvRecord::getFields)
                     .orElse(List.of());

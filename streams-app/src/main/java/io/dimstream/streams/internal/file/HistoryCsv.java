@@ -2,44 +2,88 @@ package io.dimstream.streams.internal.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import de.siegmar.fastcsv.writer.CsvWriter;
-import de.siegmar.fastcsv.writer.LineDelimiter;
-import de.siegmar.fastcsv.writer.QuoteStrategies;
+import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
-import java.io.Flushable;
+import io.dimstream.schemas.internal.type.ColumnType;
+import io.dimstream.schemas.internal.type.ColumnTypes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Prints whole rows as CSV under a header. Null is an empty cell, and empty text is a pair of quotes. */
-public final class HistoryCsv implements Flushable {
+/**
+ * Whole rows as CSV. Null is an empty cell, and empty text is a pair of quotes. Values go from bytes to bytes, as
+ * making a string of each would be most of the time that a preview takes.
+ */
+public final class HistoryCsv {
     private final List<Column> columns;
-    private final CsvWriter csv;
+    private final ColumnType[] types;
+    private final ByteWriter out = new ByteWriter(128 * 1024);
+    private int rows;
 
-    public HistoryCsv(Layout layout, OutputStream out) {
-        columns = layout.columns();
-        csv = CsvWriter.builder()
-                .lineDelimiter(LineDelimiter.LF)
-                .quoteStrategy(QuoteStrategies.EMPTY)
-                .bufferSize(64 * 1024)
-                .build(out, UTF_8);
-        csv.writeRecord(columns.stream().map(Column::name).toList());
+    public HistoryCsv(Layout layout) {
+        this.columns = layout.columns();
+        this.types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
     }
 
-    public void write(Values row) {
-        @Nullable String[] cells = new String[columns.size()];
-        for (int i = 0; i < cells.length; i++) {
-            byte[] value = row.get(i);
-            cells[i] = value == null ? null : columns.get(i).type().format(value);
+    public HistoryCsv addHeader() {
+        for (int i = 0; i < types.length; i++) {
+            addCell(i, ColumnTypes.TEXT, columns.get(i).name().getBytes(UTF_8));
         }
-        csv.writeRecord(cells);
+        return this;
     }
 
-    @Override
-    public void flush() throws IOException {
-        csv.flush();
+    public void add(Values row) {
+        for (int i = 0; i < types.length; i++) {
+            addCell(i, types[i], row.get(i));
+        }
+        rows++;
+    }
+
+    public int bytes() {
+        return out.size();
+    }
+
+    /** Empties it, and returns the number of rows that it had. */
+    public int moveTo(OutputStream stream) throws IOException {
+        stream.write(out.array(), 0, out.size());
+        int moved = rows;
+        out.clear();
+        rows = 0;
+        return moved;
+    }
+
+    private void addCell(int index, ColumnType type, byte @Nullable [] value) {
+        if (value != null) {
+            int start = out.size();
+            type.print(value, out);
+            if (!type.printsPlainly() && needsQuotes(start)) {
+                quote(out.takeFrom(start));
+            }
+        }
+        out.writeByte(index + 1 < types.length ? ',' : '\n');
+    }
+
+    private boolean needsQuotes(int start) {
+        byte[] bytes = out.array();
+        for (int i = start; i < out.size(); i++) {
+            if (bytes[i] == ',' || bytes[i] == '"' || bytes[i] == '\n' || bytes[i] == '\r') {
+                return true;
+            }
+        }
+        return out.size() == start;
+    }
+
+    private void quote(byte[] text) {
+        out.writeByte('"');
+        for (byte next : text) {
+            if (next == '"') {
+                out.writeByte('"');
+            }
+            out.writeByte(next);
+        }
+        out.writeByte('"');
     }
 }

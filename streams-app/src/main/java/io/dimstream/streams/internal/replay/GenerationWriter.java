@@ -20,6 +20,7 @@ import io.dimstream.streams.internal.state.RowHistory;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topology.EventEncoder;
+import io.dimstream.streams.internal.topology.Packs;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -68,23 +69,19 @@ public final class GenerationWriter implements AutoCloseable {
         this.events = new long[partitions];
     }
 
-    /** Where the topology's repartition sends a key. */
-    public static int partitionOf(BusinessKey key, int partitions) {
-        return Utils.toPositive(Utils.murmur2(key.bytes())) % partitions;
-    }
-
     public void writeRow(BusinessKey row, List<Decoded.OfRow> changes, RowTrack track) {
         RowHistory.pack(
                 codec,
                 row.bytes(),
                 changes,
                 track,
-                to(names.changelog(Names.ROW_STORE), partitionOf(row, events.length)));
+                to(names.changelog(Names.ROW_STORE), Packs.partitionOf(row, events.length)));
     }
 
     /** The rows are the whole rows of the history's versions. */
     public void writeKey(BusinessKey key, List<Change> changes, Timeline timeline, List<Values> rows) {
-        int partition = definition.coPartitioned() ? sourcePartition(key, changes) : partitionOf(key, events.length);
+        int partition =
+                definition.coPartitioned() ? sourcePartition(key, changes) : Packs.partitionOf(key, events.length);
         state.write(key, changes, timeline, to(historyTopic, partition));
         for (int i = 0; i < rows.size(); i++) {
             Headers headers = new RecordHeaders();

@@ -1,11 +1,8 @@
 package io.dimstream.streams.internal.replay;
 
-import static java.util.Objects.requireNonNull;
-
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
-import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.SourceDecoder;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.Source;
@@ -36,8 +33,8 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.common.utils.Utils;
@@ -54,6 +51,7 @@ public final class Replay implements Closeable {
     private final Names names;
     private final Optional<Generation> earlier;
     private final List<Integer> partitionBases;
+    private final BiConsumer<TopicRecord, DeadLetter> rejections;
     private final LongConsumer progress;
     private final SortedPass pass;
     private final RecordDecoder decoder;
@@ -89,20 +87,8 @@ public final class Replay implements Closeable {
         this.partitionBases = Generation.partitionBases(definition, Generation.topicIds(definition, earlier, cluster));
         this.progress = progress;
         this.pass = new SortedPass(definition);
-        this.decoder = new RecordDecoder(
-                definition, Utils.propsToMap(cluster.config()), partitionBases, new RecordDecoder.Outcome() {
-                    @Override
-                    public void decoded(TopicRecord record, SourceDecoder source, Decoded decoded) {
-                        add(decoded);
-                    }
-
-                    @Override
-                    public void rejected(TopicRecord record, DeadLetter letter) {
-                        if (!isOfForgottenKey(record, letter)) {
-                            rejections.accept(record, letter);
-                        }
-                    }
-                });
+        this.rejections = rejections;
+        this.decoder = decoder(this::add);
     }
 
     /** Reads the source topics up to these offsets, and then what the state has of the records before them. */
@@ -116,30 +102,11 @@ public final class Replay implements Closeable {
         }
         unstoredAdditions.addAll(additions);
         try (TopicReader reader = cluster.reader()) {
-            Map<TopicPartition, TopicReader.Range> ranges = new HashMap<>();
-            reader.extents(cluster.partitions(definition.topics())).forEach((partition, all) -> {
-                Extent extent = new Extent(all.from(), Math.min(all.to(), ends.getOrDefault(partition, 0L)));
-                extents.put(partition, extent);
-                ranges.put(partition, new TopicReader.Range(extent.start, extent.end));
-            });
-            reader.readBatches(ranges, (partition, batch) -> {
-                Extent extent = requireNonNull(extents.get(partition));
-                for (ConsumerRecord<byte[], byte[]> record : batch) {
-                    extent.add(record.offset());
-                    count();
-                    decoder.offer(
-                            record.topic(),
-                            new Origin(
-                                    record.partition(),
-                                    record.offset(),
-                                    record.timestamp() == 0 ? -1 : record.timestamp()),
-                            record.headers(),
-                            record.key(),
-                            record.value());
-                }
-            });
+            reader.extents(cluster.partitions(definition.topics()))
+                    .forEach((partition, all) -> extents.put(
+                            partition, new Extent(all.from(), Math.min(all.to(), ends.getOrDefault(partition, 0L)))));
         }
-
+        SourceReaders.read(cluster, extents, this::decoder, this::addAll);
         Optional<Migration> migration = earlier.map(generation -> new Migration(generation.meaning(), definition));
         if (migration.isPresent() && mayHoldMore(earlier.orElseThrow())) {
             readStored(new StoredChanges(names, earlier.orElseThrow(), cluster), migration.get());
@@ -218,6 +185,33 @@ public final class Replay implements Closeable {
     public void close() throws IOException {
         try (pass) {
             decoder.close();
+        }
+    }
+
+    private RecordDecoder decoder(Consumer<Decoded> changes) {
+        return new RecordDecoder(
+                definition, Utils.propsToMap(cluster.config()), partitionBases, new RecordDecoder.Outcome() {
+                    @Override
+                    public void decoded(TopicRecord record, SourceDecoder source, Decoded decoded) {
+                        changes.accept(decoded);
+                    }
+
+                    @Override
+                    public void rejected(TopicRecord record, DeadLetter letter) {
+                        reject(record, letter);
+                    }
+                });
+    }
+
+    private synchronized void addAll(List<Decoded> decoded, int fromRecords) {
+        decoded.forEach(this::add);
+        records += fromRecords;
+        progress.accept(records);
+    }
+
+    private synchronized void reject(TopicRecord record, DeadLetter letter) {
+        if (!isOfForgottenKey(record, letter)) {
+            rejections.accept(record, letter);
         }
     }
 

@@ -13,6 +13,7 @@ import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Generation;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicReader;
+import io.dimstream.streams.internal.topology.Packs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -46,8 +47,8 @@ public final class StoredChanges {
     public OfKey of(BusinessKey key, Definition definition) {
         List<TopicPartition> all = cluster.partitions(names.changelog(Names.HISTORY_STORE));
         List<TopicPartition> partitions = all.stream()
-                .filter(partition -> definition.coPartitioned()
-                        || partition.partition() == GenerationWriter.partitionOf(key, all.size()))
+                .filter(partition ->
+                        definition.coPartitioned() || partition.partition() == Packs.partitionOf(key, all.size()))
                 .toList();
         // Blocks sort by their number, and before the head.
         SortedMap<Bytes, ConsumerRecord<byte[], byte[]>> latest = new TreeMap<>();
@@ -78,7 +79,7 @@ public final class StoredChanges {
             for (String hop : List.of(Names.ROWS, Names.ROW_CHANGES, Names.CHANGES)) {
                 read(reader, names.repartitionTopic(hop), progress, (key, value) -> {
                     if (!hop.equals(Names.ROWS)) {
-                        keyed(new BusinessKey(key), new ByteReader(value), action);
+                        Packs.forEach(value, (own, change) -> keyed(own, new ByteReader(change), action));
                     } else if (!RowHistory.isScrubOrder(value)) {
                         ofRows(new ByteReader(value), action);
                     }

@@ -35,12 +35,12 @@ public final class Timeline {
     /** A key's rows in order of time, and the timeline that goes on from them. */
     public record Folded(List<Version> rows, Timeline timeline) {}
 
-    /** What became of a change that was offered to the end of a timeline. */
+    /** What became of changes that were offered to the end of a timeline. */
     public sealed interface Appended {
         record Done(List<VersionChange> effect) implements Appended {}
 
         /**
-         * The timeline is spent, and only {@link #fold} can say what the change does.
+         * The timeline is spent, and only {@link #fold} can say what the changes do.
          *
          * @param late false if the change is in order but rewrites earlier rows, as a new type 1 value does
          */
@@ -58,11 +58,7 @@ public final class Timeline {
             }
             timeline.state.apply(change);
         }
-        Tail tail = timeline.tail();
-        addIfPresent(rows, tail.finished());
-        addIfPresent(rows, tail.last());
-        rows.replaceAll(row -> Versioning.complete(rules, row, tail.shared()));
-        return new Folded(rows, timeline);
+        return new Folded(timeline.endWith(rows, timeline.tail(), true), timeline);
     }
 
     /** The changes that count, with their final instants and in the order in which they apply. */
@@ -70,37 +66,61 @@ public final class Timeline {
         return new Timeline(rules).inOrder(changes);
     }
 
-    public Appended append(Change arrived) {
-        if (exclusions.mayConcern(arrived)) {
-            return new Appended.NeedsFold(true);
-        }
-        Change change = arrived;
-        if (Ledger.isNeededFor(arrived)) {
-            Ledger ledger = ledger(arrived.source());
-            change = ledger.placeAtEnd(arrived);
-            if (change != null && !ledger.counts(change)) {
-                return new Appended.Done(List.of());
+    /** The changes are in order of arrival. Their effect is one step, from the rows before all to the rows after all. */
+    public Appended append(List<Change> arrived) {
+        List<Change> changes = new ArrayList<>(arrived.size());
+        for (Change change : arrived) {
+            if (!place(change, changes)) {
+                return new Appended.NeedsFold(true);
             }
         }
-        if (change == null || !state.isInOrder(change)) {
-            return new Appended.NeedsFold(true);
+        if (changes.isEmpty()) {
+            return new Appended.Done(List.of());
         }
+        changes.sort(Change.IN_ORDER);
         Tail before = tail();
-        boolean newInstant = state.isAtNewInstant(change);
-        if (newInstant) {
-            settled = before;
+        boolean newInstant = state.isAtNewInstant(changes.get(0));
+        boolean hasEarlierRows = (newInstant ? before : settled).rows() > 1;
+        List<Version> rows = new ArrayList<>();
+        for (int i = 0; i < changes.size(); i++) {
+            Change change = changes.get(i);
+            if (!state.isInOrder(change)) {
+                return new Appended.NeedsFold(true);
+            }
+            if (state.isAtNewInstant(change)) {
+                settled = i == 0 ? before : tail();
+                addIfPresent(rows, i == 0 ? null : settled.finished());
+            }
+            state.apply(change);
         }
-        state.apply(change);
         Tail after = tail();
-        if (settled.rows() > 1 && !before.shared().equals(after.shared())) {
+        if (hasEarlierRows && !before.shared().equals(after.shared())) {
             return new Appended.NeedsFold(false);
         }
-        return new Appended.Done(VersionChange.between(openRows(before, !newInstant), openRows(after, true)));
+        return new Appended.Done(
+                VersionChange.between(endWith(new ArrayList<>(2), before, !newInstant), endWith(rows, after, true)));
     }
 
     /** An attribute that was taken as null because a change called it unchanged and no earlier one gave its value. */
     public Optional<Attribute> unknownValue() {
         return Optional.ofNullable(state.unknownValue);
+    }
+
+    /** Adds the change with its final order, if it counts. False if only a fold can find that order. */
+    private boolean place(Change arrived, List<Change> counting) {
+        if (exclusions.mayConcern(arrived)) {
+            return false;
+        }
+        if (!Ledger.isNeededFor(arrived)) {
+            counting.add(arrived);
+            return true;
+        }
+        Ledger ledger = ledger(arrived.source());
+        Change placed = ledger.placeAtEnd(arrived);
+        if (placed != null && ledger.counts(placed)) {
+            counting.add(placed);
+        }
+        return placed != null;
     }
 
     private List<Change> inOrder(List<Change> changes) {
@@ -133,8 +153,8 @@ public final class Timeline {
         return Versioning.after(rules, settled, state);
     }
 
-    private List<Version> openRows(Tail tail, boolean withFinished) {
-        List<Version> rows = new ArrayList<>(2);
+    /** Adds the rows of a tail, and fills in the shared columns of all. */
+    private List<Version> endWith(List<Version> rows, Tail tail, boolean withFinished) {
         addIfPresent(rows, withFinished ? tail.finished() : null);
         addIfPresent(rows, tail.last());
         rows.replaceAll(row -> Versioning.complete(rules, row, tail.shared()));

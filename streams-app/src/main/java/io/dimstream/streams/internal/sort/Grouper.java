@@ -5,22 +5,14 @@ import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
-import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.PriorityQueue;
 
 /** Gathers bytes by key, in memory or through disk, and gives each key's bytes in order of key. */
 public final class Grouper implements Closeable {
-    /** The map's entry, the key and the buffer, apart from their bytes. */
-    private static final int OVERHEAD_PER_KEY = 128;
-
-    private static final ByteWriter NOTHING = new ByteWriter(0);
-
     public interface GroupAction {
         /** The parts are in no particular order. */
         void accept(BusinessKey key, List<ByteReader> parts) throws IOException;
@@ -30,24 +22,15 @@ public final class Grouper implements Closeable {
 
     private final long memoryBudget;
     private final List<SpilledRun> spilled = new ArrayList<>();
-    private Map<BusinessKey, ByteWriter> held = new HashMap<>();
-    private long heldBytes;
+    private KeyedBytes held = new KeyedBytes();
 
     public Grouper(long memoryBudget) {
-        this.memoryBudget = memoryBudget;
+        this.memoryBudget = Math.min(memoryBudget, KeyedBytes.MAX_MEMORY);
     }
 
     public void add(BusinessKey key, ByteWriter bytes) throws IOException {
-        ByteWriter group = held.get(key);
-        if (group == null) {
-            group = new ByteWriter(0);
-            held.put(key, group);
-            heldBytes += OVERHEAD_PER_KEY + key.bytes().length;
-        }
-        int capacity = group.array().length;
-        group.write(bytes.array(), 0, bytes.size());
-        heldBytes += group.array().length - capacity;
-        if (heldBytes > memoryBudget) {
+        held.add(key.bytes(), bytes.array(), 0, bytes.size());
+        if (held.memory() > memoryBudget) {
             spilled.add(SpilledRun.of(takeHeld()));
         }
     }
@@ -87,20 +70,9 @@ public final class Grouper implements Closeable {
         }
     }
 
-    /** The run lets go of each group as it gives it. */
     private Run takeHeld() {
-        List<Map.Entry<BusinessKey, ByteWriter>> sorted = new ArrayList<>(held.entrySet());
-        sorted.sort(Map.Entry.comparingByKey());
-        held = new HashMap<>();
-        heldBytes = 0;
-        Deque<Map.Entry<BusinessKey, ByteWriter>> entries = new ArrayDeque<>(sorted);
-        return () -> {
-            Map.Entry<BusinessKey, ByteWriter> entry = entries.poll();
-            return entry == null
-                    ? null
-                    : new Run.Entry(
-                            entry.getKey(),
-                            new ByteReader(entry.setValue(NOTHING).toByteArray()));
-        };
+        Iterator<Run.Entry> entries = held.sorted();
+        held = new KeyedBytes();
+        return () -> entries.hasNext() ? entries.next() : null;
     }
 }

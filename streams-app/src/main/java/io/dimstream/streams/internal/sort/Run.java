@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Keys in ascending order, each once, with its encoded changes. */
-interface Run {
+public interface Run {
     record Entry(BusinessKey key, ByteReader changes) {}
 
     /** Null at the end. */

@@ -3,8 +3,10 @@ package io.dimstream.streams.internal.sort;
 import io.dimstream.schemas.internal.bytes.ByteReader;
 import io.dimstream.schemas.internal.bytes.ByteWriter;
 import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.definition.Definition;
+import io.dimstream.streams.internal.file.HistoryCsv;
 import io.dimstream.streams.internal.rules.Attribute;
 import io.dimstream.streams.internal.rules.Change;
 import io.dimstream.streams.internal.rules.Decoded;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * The plain reading of the rules: gather each key's changes, then fold one key at a time. The changes of rows with a
@@ -60,7 +63,7 @@ public final class SortedPass implements Closeable {
         (decoded instanceof Decoded.Keyed ? byKey : byRow).add(codec.groupOf(decoded), encoded);
     }
 
-    /** Gives every whole row, in order of key and {@code from_ts}. Call it, or {@link #run}, once. */
+    /** Gives every whole row, in order of key and {@code from_ts}. Call only one of these three methods, and only once. */
     public void forEachRow(Consumer<Values> action) throws IOException {
         run(
                 key -> false,
@@ -68,27 +71,31 @@ public final class SortedPass implements Closeable {
                         definition.layout().rows(key, history.rows()).forEach(action));
     }
 
+    /** Gives the same rows in stretches, each folded and printed on one of several threads. */
+    public void forEachStretch(Consumer<HistoryCsv> action) throws IOException {
+        followRows(key -> false, (key, changes, history) -> {});
+        try (OrderedWork<Printed> work = new OrderedWork<>(printed -> {
+            printed.unknownValues().forEach(unknownValues::putIfAbsent);
+            action.accept(printed.rows());
+        })) {
+            Stretch stretch = new Stretch();
+            byKey.forEachGroup((key, parts) -> {
+                if (stretch.isFullWith(key, parts)) {
+                    work.add(stretch.take());
+                }
+            });
+            work.add(stretch.take());
+            work.finish();
+        }
+    }
+
     /** Gives each row of a source, and then each key in order, leaving out what is forgotten. */
     public void run(Predicate<BusinessKey> forgotten, Listener listener) throws IOException {
-        byRow.forEachGroup((row, parts) -> {
-            List<Decoded.OfRow> changes = readAll(parts, codec::readOfRow);
-            SourceRules source =
-                    definition.rules().sources().get(changes.get(0).change().source());
-            if (changes.stream().map(Decoded.OfRow::key).anyMatch(key -> key != null && forgotten.test(key))) {
-                changes = RowTrack.scrub(source, changes, forgotten);
-            }
-            RowTrack track = new RowTrack(source);
-            for (Decoded.Keyed effect : track.fold(changes)) {
-                add(effect);
-            }
-            listener.row(row, changes, track);
-        });
+        followRows(forgotten, listener);
         byKey.forEachGroup((key, parts) -> {
             if (!forgotten.test(key)) {
                 List<Change> changes = readAll(parts, codec::read);
-                Timeline.Folded history = Timeline.fold(definition.rules(), changes);
-                history.timeline().unknownValue().ifPresent(attribute -> unknownValues.putIfAbsent(attribute, key));
-                listener.key(key, changes, history);
+                listener.key(key, changes, fold(key, changes, unknownValues));
             }
         });
     }
@@ -105,6 +112,28 @@ public final class SortedPass implements Closeable {
         }
     }
 
+    private void followRows(Predicate<BusinessKey> forgotten, Listener listener) throws IOException {
+        byRow.forEachGroup((row, parts) -> {
+            List<Decoded.OfRow> changes = readAll(parts, codec::readOfRow);
+            SourceRules source =
+                    definition.rules().sources().get(changes.get(0).change().source());
+            if (changes.stream().map(Decoded.OfRow::key).anyMatch(key -> key != null && forgotten.test(key))) {
+                changes = RowTrack.scrub(source, changes, forgotten);
+            }
+            RowTrack track = new RowTrack(source);
+            for (Decoded.Keyed effect : track.fold(changes)) {
+                add(effect);
+            }
+            listener.row(row, changes, track);
+        });
+    }
+
+    private Timeline.Folded fold(BusinessKey key, List<Change> changes, Map<Attribute, BusinessKey> unknown) {
+        Timeline.Folded history = Timeline.fold(definition.rules(), changes);
+        history.timeline().unknownValue().ifPresent(attribute -> unknown.putIfAbsent(attribute, key));
+        return history;
+    }
+
     private static <T> List<T> readAll(List<ByteReader> parts, Function<ByteReader, T> reader) {
         List<T> all = new ArrayList<>();
         for (ByteReader part : parts) {
@@ -113,5 +142,37 @@ public final class SortedPass implements Closeable {
             }
         }
         return all;
+    }
+
+    private record Printed(HistoryCsv rows, Map<Attribute, BusinessKey> unknownValues) {}
+
+    /** Consecutive keys with their changes still encoded, which is how they pass most cheaply to another processor. */
+    private final class Stretch {
+        private static final int FULL_BYTES = 24 * 1024;
+
+        private Map<BusinessKey, List<ByteReader>> groups = new LinkedHashMap<>();
+        private long bytes;
+
+        boolean isFullWith(BusinessKey key, List<ByteReader> parts) {
+            groups.put(key, parts);
+            parts.forEach(part -> bytes += part.remaining());
+            return bytes >= FULL_BYTES;
+        }
+
+        Supplier<Printed> take() {
+            Map<BusinessKey, List<ByteReader>> taken = groups;
+            groups = new LinkedHashMap<>();
+            bytes = 0;
+            return () -> {
+                Layout layout = definition.layout();
+                Printed printed = new Printed(new HistoryCsv(layout), new LinkedHashMap<>());
+                taken.forEach((key, parts) -> layout.rows(
+                                key,
+                                fold(key, readAll(parts, codec::read), printed.unknownValues())
+                                        .rows())
+                        .forEach(printed.rows()::add));
+                return printed;
+            };
+        }
     }
 }

@@ -77,14 +77,21 @@ final class HistoryStore implements AutoCloseable {
         return store.get(keys.forgotten(key.digest())) != null;
     }
 
+    void append(BusinessKey key, Head head, byte[] change) {
+        if (head.recent.size() > PackedState.BLOCK_BYTES) {
+            spill(key, head);
+        }
+        head.recent.write(change);
+        head.changes++;
+    }
+
     void save(BusinessKey key, Head head) {
         if (unsavedMeaning != null) {
             store.put(keys.meaning(), unsavedMeaning);
             unsavedMeaning = null;
         }
         if (head.recent.size() > MAX_RECENT_BYTES) {
-            store.put(keys.block(key, head.blocks++), head.recent.toByteArray());
-            head.recent.clear();
+            spill(key, head);
         }
         out.clear();
         head.write(checksum, out);
@@ -129,5 +136,10 @@ final class HistoryStore implements AutoCloseable {
     @Override
     public void close() {
         cache.close();
+    }
+
+    private void spill(BusinessKey key, Head head) {
+        store.put(keys.block(key, head.blocks++), head.recent.toByteArray());
+        head.recent.clear();
     }
 }

@@ -15,6 +15,7 @@ import io.dimstream.streams.internal.rules.Change;
 import io.dimstream.streams.internal.rules.HistoryOptions;
 import io.dimstream.streams.internal.rules.Timeline;
 import io.dimstream.streams.internal.rules.VersionChange;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -38,6 +39,8 @@ public final class PartitionHistory implements AutoCloseable {
 
     /** Up to this many changes, folding them all again costs less than a trip through the queue. */
     private static final int SHORT_HISTORY = 64;
+
+    private static final Timeline.Appended LATE = new Timeline.Appended.NeedsFold(true);
 
     /** Where a partition's results go. */
     public interface Output extends Consumer<VersionEvent> {
@@ -86,39 +89,31 @@ public final class PartitionHistory implements AutoCloseable {
         counters.awaitingRepair().add(queued - repaired);
     }
 
-    /** Takes one change, as {@link ChangeCodec} writes it. No bytes at all mean that the key is to be forgotten. */
-    public void add(BusinessKey key, byte[] encoded, long nowMillis) {
+    /** Takes a key's changes in order of arrival, as {@link ChangeCodec} writes them. No bytes at all mean that the key is to be forgotten. */
+    public void add(BusinessKey key, List<byte[]> encoded, long nowMillis) {
         Head head = store.head(key);
-        if (encoded.length == 0) {
-            forget(key, head);
-            return;
-        }
-        Change change = codec.read(new ByteReader(encoded));
-        if (head.changes == 0 && store.isForgotten(key)) {
-            scrubRows(key, List.of(change));
-            return;
-        }
-        head.recent.write(encoded);
-        head.changes++;
-        Counters.OfSource counted = counters.source(change.source());
-        counted.changes().increment();
-        counted.lateChanges().add(head.timeline == null ? 1 : 0);
-        Timeline timeline = head.timeline;
-        if (timeline != null) {
-            Timeline.Appended appended = timeline.append(change);
-            if (appended instanceof Timeline.Appended.Done done) {
-                emit(key, head, done.effect());
-            } else if (appended.equals(new Timeline.Appended.NeedsFold(false)) && head.changes <= SHORT_HISTORY) {
-                repair(key, head);
-            } else {
-                counted.lateChanges().add(appended.equals(new Timeline.Appended.NeedsFold(true)) ? 1 : 0);
-                counters.awaitingRepair().increment();
-                head.timeline = null;
-                store.enqueue(queued++, new HistoryStore.Queued(key, nowMillis));
+        List<Change> changes = new ArrayList<>(encoded.size());
+        for (byte[] bytes : encoded) {
+            if (bytes.length > 0) {
+                changes.add(codec.read(new ByteReader(bytes)));
             }
         }
-        store.save(key, head);
-        saveProgress();
+        if (changes.size() < encoded.size()) {
+            forget(key, head);
+            scrubRows(key, changes);
+        } else if (head.changes == 0 && store.isForgotten(key)) {
+            scrubRows(key, changes);
+        } else {
+            boolean isNew = head.changes == 0;
+            encoded.forEach(bytes -> store.append(key, head, bytes));
+            changes.forEach(change -> counters.source(change.source()).changes().increment());
+            if (isNew) {
+                start(key, head, changes);
+            } else {
+                extend(key, head, changes, nowMillis);
+            }
+            store.save(key, head);
+        }
     }
 
     /** Repairs the key that has waited longest, if it joined the queue at a time that the test accepts. */
@@ -138,14 +133,45 @@ public final class PartitionHistory implements AutoCloseable {
         }
         store.dequeue(repaired++);
         counters.awaitingRepair().decrement();
-        saveProgress();
         return true;
+    }
+
+    /** Call it before each commit. */
+    public void saveProgress() {
+        progressStore.put(Progress.KEY, new Progress(events, queued, repaired).toBytes());
     }
 
     @Override
     public void close() {
         counters.awaitingRepair().add(repaired - queued);
         store.close();
+    }
+
+    private void start(BusinessKey key, Head head, List<Change> changes) {
+        Timeline.Folded history = Timeline.fold(definition.rules(), changes);
+        head.timeline = history.timeline();
+        emit(key, head, VersionChange.between(List.of(), history.rows()));
+    }
+
+    private void extend(BusinessKey key, Head head, List<Change> changes, long nowMillis) {
+        Timeline timeline = head.timeline;
+        Timeline.Appended appended = timeline == null ? LATE : timeline.append(changes);
+        if (appended instanceof Timeline.Appended.Done done) {
+            emit(key, head, done.effect());
+            return;
+        }
+        boolean late = appended.equals(LATE);
+        if (late) {
+            changes.forEach(
+                    change -> counters.source(change.source()).lateChanges().increment());
+        }
+        if (!late && head.changes <= SHORT_HISTORY) {
+            repair(key, head);
+        } else if (timeline != null) {
+            counters.awaitingRepair().increment();
+            head.timeline = null;
+            store.enqueue(queued++, new HistoryStore.Queued(key, nowMillis));
+        }
     }
 
     /** Any version that the key ever had began at the start of history, or at an instant of one of its changes. */
@@ -168,7 +194,6 @@ public final class PartitionHistory implements AutoCloseable {
         output.accept(new VersionEvent(Operation.FORGET, generation, events++, true, emptyRow.apply(options.start())));
         starts.forEach(from -> output.tombstone(emptyRow.apply(from)));
         scrubRows(key, changes);
-        saveProgress();
     }
 
     private void scrubRows(BusinessKey key, List<Change> changes) {
@@ -204,9 +229,5 @@ public final class PartitionHistory implements AutoCloseable {
                     "A value of {} was unavailable, and no earlier change gave it, so it is null. Snapshot the table, or set its REPLICA IDENTITY to FULL",
                     attribute.name());
         }
-    }
-
-    private void saveProgress() {
-        progressStore.put(Progress.KEY, new Progress(events, queued, repaired).toBytes());
     }
 }

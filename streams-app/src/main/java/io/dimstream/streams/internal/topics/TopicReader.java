@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -43,7 +44,7 @@ public final class TopicReader implements AutoCloseable {
         config.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
         // A fetch that waits at the end of one partition would hold up the next partition's.
         config.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 10);
-        config.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 10_000);
+        config.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 2000);
         config.putIfAbsent(ConsumerConfig.RECEIVE_BUFFER_CONFIG, -1);
         this.consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         this.cluster = cluster;
@@ -111,12 +112,13 @@ public final class TopicReader implements AutoCloseable {
     }
 
     public void read(Map<TopicPartition, Range> ranges, Consumer<ConsumerRecord<byte[], byte[]>> action) {
-        readBatches(ranges, (partition, batch) -> batch.forEach(action));
+        readBatches(ranges, () -> false, (partition, batch) -> batch.forEach(action));
     }
 
     /** Reads the partitions side by side. Throws {@link TimeoutException} if the brokers stop answering. */
     public void readBatches(
             Map<TopicPartition, Range> ranges,
+            BooleanSupplier giveUp,
             BiConsumer<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> action) {
         Map<TopicPartition, Range> left = new HashMap<>(ranges);
         left.values().removeIf(range -> range.from() >= range.to());
@@ -124,7 +126,7 @@ public final class TopicReader implements AutoCloseable {
         consumer.resume(left.keySet());
         left.forEach((partition, range) -> consumer.seek(partition, range.from()));
         long movedNanos = System.nanoTime();
-        while (!left.isEmpty()) {
+        while (!left.isEmpty() && !giveUp.getAsBoolean()) {
             ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofMillis(50));
             for (TopicPartition partition : records.partitions()) {
                 long to = requireNonNull(ranges.get(partition)).to();

@@ -2,6 +2,7 @@ package io.dimstream.streams.internal.topology;
 
 import static java.util.Objects.requireNonNull;
 
+import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.streams.internal.avro.RegistryPatience;
 import io.dimstream.streams.internal.decode.Origin;
 import io.dimstream.streams.internal.decode.SourceDecoder;
@@ -13,6 +14,7 @@ import io.dimstream.streams.internal.state.RowHistory;
 import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Correction;
 import io.dimstream.streams.internal.topics.Names;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.common.utils.Utils;
@@ -27,6 +29,8 @@ import org.slf4j.LoggerFactory;
 /** Turns records into changes. What it forwards carries the time of writing, not business time. */
 final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], Routed>
         implements RecordDecoder.Outcome {
+    static final String NAME = "decode";
+
     private static final Logger LOG = LoggerFactory.getLogger(DecodeProcessor.class);
     private static final long WARNING_INTERVAL_MILLIS = 60_000;
 
@@ -37,6 +41,8 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
     private final Counters counters;
     private @Nullable RecordDecoder decoder;
     private @Nullable CoPartitionGuard guard;
+    private @Nullable Packs packs;
+    private @Nullable BeforeCommit commits;
     private long nextWarningMillis;
 
     DecodeProcessor(Definition definition, String retryTopic, AtomicReference<String> keySpelling, Counters counters) {
@@ -52,6 +58,11 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
         super.init(context);
         AppSettings settings = new AppSettings(context.appConfigs());
         decoder = new RecordDecoder(definition, context.appConfigs(), settings.partitionBases(), this);
+        // Without a repartition, a pack that waited here would reach the next processor too late for the commit.
+        packs = new Packs(
+                definition.coPartitioned() ? OptionalInt.empty() : settings.partitions(),
+                (key, pack) -> forward(Routed.Way.TO_KEY, key, pack));
+        commits = BeforeCommit.attach(context, NAME, packs::sendAll);
         if (definition.coPartitioned()) {
             guard = new CoPartitionGuard(
                     settings.partitions(), context.getStateStore(Names.HISTORY_STORE), keySpelling);
@@ -77,6 +88,7 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
             DeadLetter.of(record.headers())
                     .ifPresent(letter -> records.retry(letter, record.headers(), record.key(), record.value()));
         }
+        requireNonNull(commits).worked(context().currentSystemTimeMs());
     }
 
     @Override
@@ -123,15 +135,16 @@ final class DecodeProcessor extends ContextualProcessor<byte[], byte[], byte[], 
         } else if (record.headers().lastHeader(Correction.ROW_HEADER) != null) {
             forward(Routed.Way.TO_ROW, record.key(), RowHistory.scrubOrder(correction.digest()));
         } else {
-            forward(Routed.Way.TO_KEY, record.key(), new byte[0]);
+            requireNonNull(packs).add(new BusinessKey(record.key()), new byte[0]);
         }
     }
 
     private void forward(Decoded decoded) {
-        forward(
-                decoded instanceof Decoded.Keyed ? Routed.Way.TO_KEY : Routed.Way.TO_ROW,
-                codec.groupOf(decoded).bytes(),
-                codec.toBytes(decoded));
+        if (decoded instanceof Decoded.Keyed keyed) {
+            requireNonNull(packs).add(keyed.key(), codec.toBytes(keyed));
+        } else {
+            forward(Routed.Way.TO_ROW, codec.groupOf(decoded).bytes(), codec.toBytes(decoded));
+        }
     }
 
     private void forward(Routed.Way way, byte[] key, byte[] value) {

@@ -10,6 +10,7 @@ import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
@@ -35,34 +36,41 @@ public final class DimensionTopology {
     private final Names names;
     private final OptionalInt partitions;
     private final Counters counters;
+    private final BooleanSupplier isPrompt;
     private final StreamsBuilder builder = new StreamsBuilder();
 
-    private DimensionTopology(Definition definition, Properties config, Counters counters) {
+    private DimensionTopology(Definition definition, Properties config, Counters counters, BooleanSupplier isPrompt) {
         this.counters = counters;
+        this.isPrompt = isPrompt;
         this.definition = definition;
         this.names = Names.of(definition, config);
         this.partitions = new AppSettings(config).partitions();
     }
 
     public static Topology build(Definition definition, Properties config) {
-        return build(definition, config, new Counters(definition));
+        return build(definition, config, new Counters(definition), () -> false);
     }
 
-    public static Topology build(Definition definition, Properties config, Counters counters) {
-        return new DimensionTopology(definition, config, counters).assemble(Stores::persistentKeyValueStore);
+    /** While {@code isPrompt} is true, the topology asks for commits without waiting for the commit interval. */
+    public static Topology build(
+            Definition definition, Properties config, Counters counters, BooleanSupplier isPrompt) {
+        return new DimensionTopology(definition, config, counters, isPrompt).assemble(Stores::persistentKeyValueStore);
+    }
+
+    public static boolean canPaceCommits() {
+        return BeforeCommit.IS_SUPPORTED;
     }
 
     static Topology build(
             Definition definition, Properties config, Function<String, KeyValueBytesStoreSupplier> stores) {
-        return new DimensionTopology(definition, config, new Counters(definition)).assemble(stores);
+        return new DimensionTopology(definition, config, new Counters(definition), () -> false).assemble(stores);
     }
 
     private Topology assemble(Function<String, KeyValueBytesStoreSupplier> stores) {
         // Uncached: with many keys, the cache's tree costs more than the writes that it saves.
         builder.addStateStore(Stores.keyValueStoreBuilder(stores.apply(Names.HISTORY_STORE), Serdes.Bytes(), BYTES));
         builder.addStateStore(
-                Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(Names.PROGRESS_STORE), Serdes.Bytes(), BYTES)
-                        .withCachingEnabled());
+                Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(Names.PROGRESS_STORE), Serdes.Bytes(), BYTES));
 
         KStream<byte[], Routed> routed = decode();
         going(Routed.Way.TO_DEAD_LETTERS, routed)
@@ -74,14 +82,19 @@ public final class DimensionTopology {
         if (definition.tracksRows()) {
             builder.addStateStore(Stores.keyValueStoreBuilder(stores.apply(Names.ROW_STORE), Serdes.Bytes(), BYTES));
             KStream<byte[], byte[]> ofRows = repartition(going(Routed.Way.TO_ROW, routed), Names.ROWS)
-                    .process(() -> new RowProcessor(definition.rules()), Named.as("follow-rows"), Names.ROW_STORE);
+                    .process(
+                            () -> new RowProcessor(definition.rules()),
+                            Named.as(RowProcessor.NAME),
+                            Names.ROW_STORE,
+                            beforeCommit(RowProcessor.NAME));
             changes = changes.merge(repartition(ofRows, Names.ROW_CHANGES), Named.as("all-changes"));
         }
         changes.process(
                         () -> new HistoryProcessor(definition, names, counters),
-                        Named.as("versions"),
+                        Named.as(HistoryProcessor.NAME),
                         Names.HISTORY_STORE,
-                        Names.PROGRESS_STORE)
+                        Names.PROGRESS_STORE,
+                        beforeCommit(HistoryProcessor.NAME))
                 .to((key, outgoing, context) -> outgoing.topic(), toOwnPartition());
         return builder.build();
     }
@@ -90,7 +103,8 @@ public final class DimensionTopology {
         // Streams would drop a record whose timestamp is negative.
         TimestampExtractor timestamps = (record, partitionTime) -> Math.max(0, record.timestamp());
         AtomicReference<String> keySpelling = new AtomicReference<>();
-        String[] guardsStore = definition.coPartitioned() ? new String[] {Names.HISTORY_STORE} : new String[0];
+        String hook = beforeCommit(DecodeProcessor.NAME);
+        String[] stores = definition.coPartitioned() ? new String[] {hook, Names.HISTORY_STORE} : new String[] {hook};
         return builder.stream(
                         names.inputTopics(definition),
                         Consumed.with(BYTES, BYTES)
@@ -98,8 +112,13 @@ public final class DimensionTopology {
                                 .withName("sources"))
                 .process(
                         () -> new DecodeProcessor(definition, names.retryTopic(), keySpelling, counters),
-                        Named.as("decode"),
-                        guardsStore);
+                        Named.as(DecodeProcessor.NAME),
+                        stores);
+    }
+
+    private String beforeCommit(String processor) {
+        builder.addStateStore(BeforeCommit.builder(processor, isPrompt));
+        return BeforeCommit.nameFor(processor);
     }
 
     private static KStream<byte[], byte[]> going(Routed.Way way, KStream<byte[], Routed> routed) {

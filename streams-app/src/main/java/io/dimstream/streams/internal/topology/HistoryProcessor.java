@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one partition's histories inside a Streams task, and repairs late changes between records. */
 final class HistoryProcessor implements Processor<byte[], byte[], byte[], HistoryProcessor.Outgoing> {
+    static final String NAME = "versions";
+
     private static final Duration SWEEP_INTERVAL = Duration.ofMillis(250);
 
     /** Long enough for a lagging source's changes to gather, so that one repair covers many. */
@@ -43,6 +45,8 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
     private @Nullable EventEncoder encoder;
     private @Nullable ProcessorContext<byte[], Outgoing> context;
     private @Nullable PartitionHistory history;
+    private @Nullable HeldChanges held;
+    private @Nullable BeforeCommit commits;
 
     HistoryProcessor(Definition definition, Names names, Counters counters) {
         this.counters = counters;
@@ -96,16 +100,18 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
                         context.forward(new Record<>(key, value, context.currentSystemTimeMs(), headers));
                     }
                 });
+        held = new HeldChanges();
+        commits = BeforeCommit.attach(context, NAME, this::applyHeld);
         context.schedule(SWEEP_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::sweep);
     }
 
     @Override
     public void process(Record<byte[], byte[]> record) {
-        requireNonNull(history)
-                .add(
-                        new BusinessKey(record.key()),
-                        record.value(),
-                        requireNonNull(context).currentSystemTimeMs());
+        requireNonNull(held).add(record.value());
+        requireNonNull(commits).worked(requireNonNull(context).currentSystemTimeMs());
+        if (held.isFull()) {
+            commits.release();
+        }
     }
 
     @Override
@@ -114,7 +120,16 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
             history.close();
             history = null;
         }
+        Utils.closeQuietly(held, "the held changes");
+        held = null;
         Utils.closeQuietly(encoder, "the event encoder");
+    }
+
+    private void applyHeld() {
+        PartitionHistory own = requireNonNull(history);
+        long nowMillis = requireNonNull(context).currentSystemTimeMs();
+        requireNonNull(held).drain((key, changes) -> own.add(key, changes, nowMillis));
+        own.saveProgress();
     }
 
     private void sweep(long nowMillis) {
@@ -122,9 +137,9 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
         // A key from the future was queued on a machine whose clock is ahead.
         LongPredicate due =
                 since -> since + REPAIR_DELAY_MILLIS <= nowMillis || since > nowMillis + REPAIR_DELAY_MILLIS;
-        boolean more = true;
-        while (more && System.nanoTime() - started < SWEEP_BUDGET_NANOS) {
-            more = requireNonNull(history).repairNext(due);
+        while (System.nanoTime() - started < SWEEP_BUDGET_NANOS
+                && requireNonNull(history).repairNext(due)) {
+            requireNonNull(commits).worked(nowMillis);
         }
     }
 }

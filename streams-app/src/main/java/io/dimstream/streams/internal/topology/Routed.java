@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** What becomes of a source record. */
 record Routed(Way way, @Nullable Bytes value) {
     enum Way {
-        /** As a change, under its canonical business key. */
+        /** In a pack of changes, by its canonical business key. */
         TO_KEY,
         /** As a change, under its source and row. */
         TO_ROW,

@@ -50,7 +50,8 @@ class PartitionHistoryTest {
         Decoded.Keyed keyed = (Decoded.Keyed) new SourceDecoder(
                         definition, definition.sources().get(0))
                 .decode(JsonFields.parse(json.getBytes(UTF_8)), SourceDecoder.NO_KEY, new Origin(0, second, -1));
-        history.add(keyed.key(), new ChangeCodec(definition.rules()).toBytes(keyed), 0);
+        history.add(keyed.key(), List.of(new ChangeCodec(definition.rules()).toBytes(keyed)), 0);
+        history.saveProgress();
     }
 
     @Test
@@ -68,7 +69,9 @@ class PartitionHistoryTest {
         PartitionHistory first = start(definition);
         add(first, 20);
         add(first, 10);
-        assertThat(start(definition).repairNext(since -> true)).isTrue();
+        PartitionHistory second = start(definition);
+        assertThat(second.repairNext(since -> true)).isTrue();
+        second.saveProgress();
         assertThat(events).extracting(VersionEvent::sequence).containsExactly(0L, 1L);
         assertThat(start(definition).repairNext(since -> true)).isFalse();
     }

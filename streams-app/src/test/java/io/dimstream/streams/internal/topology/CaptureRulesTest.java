@@ -61,7 +61,9 @@ class CaptureRulesTest {
             records.forEach(topology::send);
             topology.finishRepairs();
             assertThat(topology.deadLetters()).isEmpty();
-            assertThat(topology.table()).isEqualTo(Tables.bySortedPass(definition, records));
+            assertThat(topology.table())
+                    .isEqualTo(Tables.bySortedPass(definition, records))
+                    .isEqualTo(topology.tableInBatches(new Random(records.size())));
             return topology.table()
                     .lines()
                     .skip(1)

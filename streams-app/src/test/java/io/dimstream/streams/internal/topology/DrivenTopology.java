@@ -23,9 +23,12 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Properties;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
@@ -128,6 +131,33 @@ public final class DrivenTopology implements AutoCloseable {
                 rows.values().stream()
                         .flatMap(history -> history.values().stream())
                         .toList());
+    }
+
+    /** The driver commits after each record. This gives the changes so far to a new topology, several to a commit. */
+    public String tableInBatches(Random random) throws IOException {
+        List<byte[]> packs = Stream.of(Names.ROW_CHANGES, Names.CHANGES)
+                .map(names::repartitionTopic)
+                .filter(driver.producedTopicNames()::contains)
+                .flatMap(topic -> read(topic).stream())
+                .map(TestRecord::value)
+                .toList();
+        int changesPerBatch = 1 + random.nextInt(12);
+        try (DrivenTopology batched = inMemory(definition)) {
+            Packs joined = new Packs(
+                    OptionalInt.of(1),
+                    batched.driver.createInputTopic(
+                            names.repartitionTopic(Names.CHANGES), BYTES.serializer(), BYTES.serializer())::pipeInput);
+            for (byte[] pack : packs) {
+                Packs.forEach(pack, joined::add);
+                if (random.nextInt(changesPerBatch) == 0) {
+                    joined.sendAll();
+                    batched.advance(Duration.ofMillis(random.nextInt(600)));
+                }
+            }
+            joined.sendAll();
+            batched.finishRepairs();
+            return batched.table();
+        }
     }
 
     @Override

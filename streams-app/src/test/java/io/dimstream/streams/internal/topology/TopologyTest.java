@@ -76,6 +76,20 @@ class TopologyTest {
                 topology.finishRepairs();
                 assertThat(topology.table())
                         .as("seed %s:%n%s", seed, history.yaml())
+                        .isEqualTo(Tables.bySortedPass(history.definition(), history.inOrder()))
+                        .isEqualTo(topology.tableInBatches(random));
+            }
+        }
+    }
+
+    @Test
+    void changesInOrderGiveTheSameTableHoweverManyShareACommit() throws IOException {
+        for (int seed = 0; seed < 120; seed++) {
+            RandomHistory history = new RandomHistory(seed, 16);
+            try (DrivenTopology topology = DrivenTopology.inMemory(history.definition())) {
+                history.inOrder().forEach(topology::send);
+                assertThat(topology.tableInBatches(new Random(seed)))
+                        .as("seed %s:%n%s", seed, history.yaml())
                         .isEqualTo(Tables.bySortedPass(history.definition(), history.inOrder()));
             }
         }

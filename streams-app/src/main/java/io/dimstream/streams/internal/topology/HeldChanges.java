@@ -1,0 +1,68 @@
+package io.dimstream.streams.internal.topology;
+
+import io.dimstream.schemas.internal.layout.BusinessKey;
+import io.dimstream.streams.internal.sort.KeyedBytes;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+
+/**
+ * A task's changes since its last commit. Applied key by key, each key costs one read and one write however often it
+ * changed, and a version that opens and closes among them is one event.
+ */
+final class HeldChanges implements AutoCloseable {
+    private static final long PROCESS_MEMORY =
+            Math.min(KeyedBytes.MAX_MEMORY, Runtime.getRuntime().maxMemory() / 4);
+
+    /** A commit waits for all that is held, so that must take far less than a transaction may. */
+    private static final long PROCESS_NANOS = Duration.ofSeconds(20).toNanos();
+
+    private static final long PROCESS_CHANGES_AT_FIRST = 100_000;
+    private static final int GROWTH = 16;
+    private static final AtomicInteger OPEN = new AtomicInteger();
+
+    private KeyedBytes changes = new KeyedBytes();
+
+    /** For the whole process, if all tasks were as quick as this one has been. */
+    private long processChanges = PROCESS_CHANGES_AT_FIRST;
+
+    HeldChanges() {
+        OPEN.incrementAndGet();
+    }
+
+    void add(byte[] pack) {
+        Packs.unpack(pack, changes);
+    }
+
+    boolean isFull() {
+        int tasks = Math.max(1, OPEN.get());
+        return changes.memory() > PROCESS_MEMORY / tasks || changes.size() > processChanges / tasks;
+    }
+
+    /** Gives each key's changes in order of arrival, and lets go of them. */
+    void drain(BiConsumer<BusinessKey, List<byte[]>> action) {
+        KeyedBytes taken = changes;
+        boolean wasFull = isFull();
+        changes = new KeyedBytes();
+        long started = System.nanoTime();
+        taken.sorted().forEachRemaining(entry -> {
+            List<byte[]> own = new ArrayList<>();
+            while (entry.changes().hasMore()) {
+                own.add(entry.changes().readSized());
+            }
+            action.accept(entry.key(), own);
+        });
+        long nanos = Math.max(1, System.nanoTime() - started);
+        if (wasFull || nanos > PROCESS_NANOS / Math.max(1, OPEN.get())) {
+            long affordable = (long) ((double) taken.size() * PROCESS_NANOS / nanos);
+            processChanges = Math.max(1, Math.min(affordable, GROWTH * processChanges));
+        }
+    }
+
+    @Override
+    public void close() {
+        OPEN.decrementAndGet();
+    }
+}
