@@ -23,5 +23,12 @@
       <artifactId>kafka-streams-test-utils</artifactId>
       <version>${kafka.version}</version>
     </dependency>
+    <dependency>
+      <!-- The compiler warns unless it can see the annotations on the driver's classes. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>

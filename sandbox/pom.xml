@@ -136,6 +136,25 @@
     </resources>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- These tests mostly wait for commits. Each JVM has servers of its own. -->
+          <forkCount>2</forkCount>
+        </configuration>
+        <executions>
+          <execution>
+            <id>packages</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes><include>*IT</include></includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
@@ -228,6 +247,22 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Kafka and PostgreSQL come from Testcontainers. -->
+      <id>containers</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <dimstream.containers>true</dimstream.containers>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>linux-arm64v8</id>
       <activation>

@@ -53,7 +53,8 @@ public final class Benchmark implements Callable<Integer> {
             names = "--extra",
             split = ",",
             paramLabel = "WHAT",
-            description = "Instead of the ratios: trigger, latency, late, long_history, partitions, avro, wide.")
+            description =
+                    "Instead of the ratios: trigger, latency, late, long_history, hot_key, partitions, avro, wide.")
     private List<Extras.Kind> extras = new ArrayList<>();
 
     @Option(

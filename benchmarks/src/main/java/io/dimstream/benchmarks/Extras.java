@@ -25,6 +25,7 @@ final class Extras {
         LATENCY,
         LATE,
         LONG_HISTORY,
+        HOT_KEY,
         PARTITIONS,
         AVRO,
         WIDE
@@ -43,12 +44,16 @@ final class Extras {
     }
 
     void measure(Kind kind) throws Exception {
-        if (kind != Kind.LONG_HISTORY) {
+        if (kind != Kind.LONG_HISTORY && kind != Kind.HOT_KEY) {
             loadInOrder();
         }
         switch (kind) {
             case TRIGGER -> trigger();
-            case LATENCY -> new Latency(bench, workload, results).measure(inOrderRate / 2);
+            case LATENCY -> {
+                new Latency(bench, workload, results).measure("half_rate", inOrderRate / 2);
+                new Latency(bench, workload, results).measure("quarter_rate", inOrderRate / 4);
+            }
+            case HOT_KEY -> new HotKey(bench, results).measure();
             case LATE -> late();
             case LONG_HISTORY ->
                 results.add(

@@ -21,9 +21,9 @@ record Latency(Bench bench, Workload workload, Results results) {
     private static final int PROBES_PER_SECOND = 50;
 
     /** Each probe is the first change of a key of its own, among the workload's. */
-    void measure(double changesPerSecond) throws Exception {
+    void measure(String name, double changesPerSecond) throws Exception {
         Workload steady = new Workload(
-                "steady", workload.keys(), (int) (changesPerSecond * (WARM_UP_SECONDS + MEASURED_SECONDS)), 1, false);
+                name, workload.keys(), (int) (changesPerSecond * (WARM_UP_SECONDS + MEASURED_SECONDS)), 1, false);
         Bench.Subject subject = bench.subject(steady);
         Map<Long, Long> sentNanos = new ConcurrentHashMap<>();
         List<Double> seconds = new ArrayList<>();
@@ -49,9 +49,9 @@ record Latency(Bench bench, Workload workload, Results results) {
             sending.join();
         }
         Collections.sort(seconds);
-        results.add("latency_at_changes_per_second", changesPerSecond);
-        results.add("latency_median_seconds", seconds.get(seconds.size() / 2));
-        results.add("latency_99_percent_seconds", seconds.get(seconds.size() * 99 / 100));
+        results.add(name + "_changes_per_second", changesPerSecond);
+        results.add(name + "_latency_median_seconds", seconds.get(seconds.size() / 2));
+        results.add(name + "_latency_99_percent_seconds", seconds.get(seconds.size() * 99 / 100));
         bench.discard(subject);
     }
 

@@ -1,5 +1,4 @@
 package io.dimstream.benchmarks;
-import java.util.List;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -16,6 +15,7 @@ import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.state.PartitionHistory;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Properties;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.processor.TaskId;

@@ -1,6 +1,4 @@
 package io.dimstream.benchmarks;
-import java.util.stream.Stream;
-import java.nio.file.Files;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -22,6 +20,7 @@ import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicReader;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -30,6 +29,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /** Our sink and Debezium's JDBC sink, each alone on the same version topic and with the same number of tasks. */
@@ -70,10 +70,15 @@ final class Sinks {
 
     static Path fetchDebezium() throws IOException, InterruptedException {
         Path plugin = Checkout.unpack(DEBEZIUM, "debezium-jdbc");
-// Its copies of Jackson clash with the worker's.
-try (Stream<Path> files = Files.walk(plugin)) {
-for (Path jar : files.filter(file -> file.getFileName().toString().matches("jackson-(core|databind|annotations)-.*")).toList()) { Files.delete(jar); } }
-return plugin;
+        // Its copies of Jackson clash with the worker's.
+        try (Stream<Path> files = Files.walk(plugin)) {
+            for (Path jar : files.filter(
+                            file -> file.getFileName().toString().matches("jackson-(core|databind|annotations)-.*"))
+                    .toList()) {
+                Files.delete(jar);
+            }
+        }
+        return plugin;
     }
 
     double timeOurs() throws Exception {

@@ -23,6 +23,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.snakeyaml.engine.v2.api.Load;
+import org.snakeyaml.engine.v2.api.LoadSettings;
 
 class MainTest {
     @TempDir
@@ -172,6 +174,32 @@ class MainTest {
         assertThat(List.of("dimstream-d-versions", "dimstream-d.g12-versions", "dimstream-d2-versions"))
                 .filteredOn(topic -> topic.matches(settings.path("topics.regex").asText()))
                 .hasSize(2);
+    }
+
+    @Test
+    void sinkPrintsAResourceForStrimzi() throws IOException {
+        String printed = run(
+                        "sink",
+                        definition(),
+                        "--format",
+                        "strimzi",
+                        "--cluster",
+                        "cdc",
+                        "--config",
+                        file("c.properties", "jdbc.url=jdbc:postgresql://db/dw\njdbc.password=hunter2"))
+                .out();
+
+        assertThat(new Load(LoadSettings.builder().build())
+                        .loadFromString(printed)
+                        .toString())
+                .contains(
+                        "kind=KafkaConnector",
+                        "name=dimstream-d-sink",
+                        "strimzi.io/cluster=cdc",
+                        "class=io.dimstream.connect.DimstreamSinkConnector",
+                        "tasksMax=2",
+                        "dimension.layout={\"")
+                .doesNotContain("hunter2");
     }
 
     @Test

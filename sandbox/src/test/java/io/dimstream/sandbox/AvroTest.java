@@ -195,7 +195,7 @@ class AvroTest {
                     .isPositive();
             assertThat(Servers.command("sink", yaml, List.of(), right).out())
                     .contains("bearer.auth.token")
-                    .doesNotContain("hunter2", RegistryGate.STORE_PASSWORD);
+                    .doesNotContain("hunter2", Certificate.PASSWORD);
             Map<Map<String, String>, String> causes = Map.of(
                     gate.settings("bearer.auth.token", "hunter3"), "refused the login",
                     Map.of("schema.registry.url", right.get("schema.registry.url")), "not trusted",

@@ -72,7 +72,10 @@ class PipelineTest {
     void givesEachCasesTable(Case example) throws Exception {
         // The cases share names with each other and with the examples, and here they share a broker.
         Path yaml = file(
-                "d.yaml", Files.readString(example.definitionFile()).replace("topic: ", "topic: " + example + ".").replace("dimension: ", "dimension: case_"));
+                "d.yaml",
+                Files.readString(example.definitionFile())
+                        .replace("topic: ", "topic: " + example + ".")
+                        .replace("dimension: ", "dimension: case_"));
         try (Pipeline pipeline = deploy(DefinitionReader.read(yaml))) {
             pipeline.startApplication();
             assertThat(Servers.command("feed", yaml, example.fileArguments()).status())

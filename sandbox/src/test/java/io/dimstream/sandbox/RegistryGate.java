@@ -1,7 +1,6 @@
 package io.dimstream.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
@@ -10,7 +9,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
-import java.security.KeyStore;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,7 +17,6 @@ import javax.net.ssl.SSLContext;
 
 /** Stands before the real registry, to add what it lacks: TLS, a login, and an outage on request. */
 final class RegistryGate implements AutoCloseable {
-    static final String STORE_PASSWORD = "store-secret";
 
     final Path keyStore;
     final AtomicInteger turnedAway = new AtomicInteger();
@@ -28,24 +25,10 @@ final class RegistryGate implements AutoCloseable {
     private final HttpsServer server;
 
     RegistryGate(Path directory, String authorization) throws Exception {
-        keyStore = directory.resolve("registry.p12");
-        Process keytool = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin/keytool").toString(),
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=registry",
-                        "-ext",
-                        "san=ip:" + Ports.HOST,
-                        "-keystore",
-                        keyStore.toString(),
-                        "-storepass",
-                        STORE_PASSWORD)
-                .start();
-        assertThat(keytool.waitFor()).isZero();
+        Certificate certificate = Certificate.create(directory);
+        keyStore = certificate.store();
         KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        keys.init(KeyStore.getInstance(keyStore.toFile(), STORE_PASSWORD.toCharArray()), STORE_PASSWORD.toCharArray());
+        keys.init(certificate.load(), Certificate.PASSWORD.toCharArray());
         SSLContext tls = SSLContext.getInstance("TLS");
         tls.init(keys.getKeyManagers(), null, null);
         String target = Registry.url();
@@ -77,7 +60,7 @@ final class RegistryGate implements AutoCloseable {
                 "schema.registry.ssl.truststore.location",
                 keyStore.toString(),
                 "schema.registry.ssl.truststore.password",
-                STORE_PASSWORD,
+                Certificate.PASSWORD,
                 name,
                 value));
     }

@@ -50,7 +50,7 @@ final class Servers {
                 System.setProperty(
                         ConnectWorker.PLUGIN_PATH,
                         Path.of("target/test-plugins").toAbsolutePath().toString());
-                sandbox = Sandbox.start(null, QUIET);
+                sandbox = Containers.WANTED ? Sandbox.beside(Containers.start(), QUIET) : Sandbox.start(null, QUIET);
             } catch (Exception e) {
                 throw new IllegalStateException(e);
             }

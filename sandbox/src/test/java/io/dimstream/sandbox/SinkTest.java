@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.definition.DefinitionReader;
 import io.dimstream.streams.testing.RandomHistory;
 import io.dimstream.streams.testing.SourceRecord;
 import io.dimstream.streams.testing.Tables;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.RetriableException;
@@ -204,7 +208,66 @@ class SinkTest {
     }
 
     @Test
+    void aDatabaseThatRefusesWritesIsWaitedFor() throws Exception {
+        Definition definition = colours("frozen");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue", "green"), 1)) {
+            failWrites("frozen", "25006");
+            assertThatThrownBy(() -> sink.deliver(10)).isInstanceOf(RetriableException.class);
+            Servers.sql("DROP TRIGGER refuse ON frozen_scd2");
+            failWrites("frozen", "53100");
+            assertThatThrownBy(() -> sink.deliver(10)).isInstanceOf(RetriableException.class);
+            Servers.sql("DROP TRIGGER refuse ON frozen_scd2");
+            sink.finish();
+            assertThat(rows(definition)).containsExactly("red", "blue", "green*");
+        }
+    }
+
+    @Test
+    void aDeadlockRepeatsTheWholeTransaction() throws Exception {
+        Definition definition = colours("deadlocked");
+        try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1);
+                Connection other = Servers.connections().openDatabase();
+                Statement statement = other.createStatement()) {
+            sink.deliver(1);
+            statement.execute("SET LOCAL deadlock_timeout = '5min';  SELECT FROM deadlocked_scd2 FOR UPDATE");
+            CompletableFuture<Boolean> writing = CompletableFuture.supplyAsync(() -> sink.deliver(2));
+            await().atMost(Duration.ofMinutes(1))
+                    .pollInterval(Duration.ofMillis(10))
+                    .until(() -> !Servers.sql("SELECT 1 FROM pg_locks WHERE NOT granted")
+                            .isEmpty());
+            statement.execute("SELECT FROM dimstream_offsets FOR UPDATE");
+            other.rollback();
+            assertThatThrownBy(writing::join)
+                    .hasCauseInstanceOf(RetriableException.class)
+                    .hasMessageContaining("deadlock");
+            sink.finish();
+            assertThat(rows(definition)).containsExactly("red", "blue*");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"reWriteBatchedInserts=true", "binaryTransfer=false", "prepareThreshold=1"})
+    void theDriversOptionsChangeNothingAndKeywordsAreColumnNames(String option) throws Exception {
+        Definition definition = DefinitionReader.parse(
+                "d.yaml",
+                "dimension: driver" + option.length()
+                        + "\nkey: {id: int}\nsources: {core: {topic: t, time: at, attributes: {Order: {type: text, from: colour}, user: {type: text, from: colour}}}}");
+        List<SourceRecord> changes = changes("red", "blue", "green");
+        String url = Servers.connections().database().url();
+        try (DrivenSink sink = new DrivenSink(
+                definition,
+                DrivenSink.events(definition, changes, new Random(0)),
+                1,
+                Map.of("jdbc.url", url + (url.contains("?") ? "&" : "?") + option))) {
+            sink.deliver(3);
+            sink.finish();
+        }
+        assertThat(Servers.table(definition)).isEqualTo(Tables.bySortedPass(definition, changes));
+    }
+
+    @Test
     void anOutageIsRetriedUntilItEnds() throws Exception {
+        assumeFalse(Containers.WANTED, "a container would come back on another port");
         Definition definition = colours("outage");
         try (DrivenSink sink = new DrivenSink(definition, log(definition, "red", "blue"), 1)) {
             sink.deliver(1);
@@ -218,5 +281,11 @@ class SinkTest {
             sink.finish();
             assertThat(rows(definition)).containsExactly("red", "blue*");
         }
+    }
+
+    private static void failWrites(String dimension, String state) throws SQLException {
+        Servers.sql("CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE SQLSTATE '"
+                + state + "'; END$$; CREATE TRIGGER refuse BEFORE INSERT ON " + dimension
+                + "_scd2 EXECUTE FUNCTION refuse()");
     }
 }

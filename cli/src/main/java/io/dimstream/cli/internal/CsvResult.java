@@ -1,11 +1,12 @@
 package io.dimstream.cli.internal;
+
 import io.dimstream.schemas.internal.layout.Layout;
-import java.io.UncheckedIOException;
-import java.util.function.Consumer;
-import java.io.OutputStream;
-import java.io.IOException;
 import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.file.HistoryCsv;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.function.Consumer;
 
 /** A table on its way out as CSV, with progress. Nothing is written before the first rows or {@link #finish}. */
 public final class CsvResult implements Consumer<Values> {

@@ -60,7 +60,7 @@ final class EventDecoder {
                     "is neither JSON nor Avro in Confluent's framing; for another framing, set value.converter to the converter that reads it");
         }
         if (avro == null) {
-            avro = new WireReader(new SchemaRegistry(config));
+            avro = new WireReader(new SchemaRegistry(config)::byId);
         }
         return avro.read(bytes, null).value();
     }

@@ -77,7 +77,7 @@ public record SinkSettings(Database database, Layout layout, VersionTopic topic,
                 .define(
                         LINGER,
                         ConfigDef.Type.LONG,
-                        200,
+                        100,
                         ConfigDef.Range.between(0, 60_000),
                         ConfigDef.Importance.MEDIUM,
                         "The longest that an event waits for others to share its transaction, in milliseconds.");

@@ -55,8 +55,7 @@ public final class Sandbox implements AutoCloseable {
 
     /** Without a directory to keep, all data is deleted at the end. */
     public static Sandbox start(@Nullable Path kept, Terminal terminal) throws Exception {
-        // Kafka's broker does not start under a locale with casing rules of its own, such as Turkish.
-        Locale.setDefault(Locale.ROOT);
+
         terminal.progress(() -> "Starting PostgreSQL");
         Sandbox sandbox = new Sandbox(kept, terminal, null);
         sandbox.keep(() -> {

@@ -5,12 +5,14 @@ import static java.util.stream.Collectors.toMap;
 import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.schemas.internal.type.Micros;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 
 /** Records from a real Debezium connector, and the history that the script behind them implies. */
 public final class Captured {
@@ -61,6 +63,20 @@ public final class Captured {
                         line.get("key").textValue(),
                         line.get("value").textValue()))
                 .toList();
+    }
+
+    /** The Avro schemas, by their ids in the registry. */
+    public static Map<Integer, Schema> schemas() {
+        try {
+            return Json.parse(Files.readAllBytes(DIRECTORY.resolve("avro-schemas.json")))
+                    .propertyStream()
+                    .collect(toMap(
+                            entry -> Integer.valueOf(entry.getKey()),
+                            entry -> new Schema.Parser()
+                                    .parse(entry.getValue().get("schema").asText())));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     public static String customers(String name, String format) {

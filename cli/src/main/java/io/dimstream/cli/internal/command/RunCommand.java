@@ -2,6 +2,7 @@ package io.dimstream.cli.internal.command;
 
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Logs;
+import io.dimstream.cli.internal.StopSignals;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.pipeline.Application;
 import io.dimstream.cli.internal.pipeline.Handover;
@@ -37,8 +38,9 @@ public final class RunCommand extends ConnectedCommand {
             Consumer<KafkaStreams.State> announce =
                     state -> terminal.say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + name + ": "
                             + state.name().toLowerCase(Locale.ROOT).replace('_', ' '));
-            try (Application application = new Application(definition, connections, counters, announce)) {
-                Runtime.getRuntime().addShutdownHook(new Thread(application::close, "dimstream-stop"));
+            try (Application application = new Application(definition, connections, counters, announce);
+                    StopSignals signals = new StopSignals(application::close)) {
+
                 Handover.updateSink(definition, connections, terminal);
                 terminal.say("Metrics are at " + monitor.address() + "/metrics.");
                 monitor.watch(application);

@@ -1,34 +1,35 @@
 package io.dimstream.cli.internal.pipeline;
-import java.util.List;
-import org.apache.kafka.streams.StreamsConfig;
-import java.util.Collection;
-import org.apache.kafka.common.Metric;
 
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.topics.Cluster;
+import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicSetup;
 import io.dimstream.streams.internal.topology.DimensionTopology;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.apache.kafka.common.Metric;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler;
 
 /** A running Streams application. */
 public final class Application implements AutoCloseable {
-    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(25);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(35);
 
     /** The longer a commit is put off, the more of a key's changes are applied at once. */
-private static final Duration CATCHING_UP_COMMIT_INTERVAL = Duration.ofSeconds(10);
+    private static final Duration CATCHING_UP_COMMIT_INTERVAL = Duration.ofSeconds(10);
 
-private final KafkaStreams streams;
-private final Backlog backlog;
+    private final KafkaStreams streams;
+    private final Backlog backlog;
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final AtomicReference<Throwable> failure = new AtomicReference<>();
 
@@ -40,10 +41,14 @@ private final Backlog backlog;
             Handover.settle(definition, connections, cluster);
             config = TopicSetup.prepare(definition, connections.kafka(), cluster);
         }
-        backlog = new Backlog(definition, this::metrics);
-boolean paced = !connections.kafka().containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG) && DimensionTopology.canPaceCommits();
-if (paced) { config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, CATCHING_UP_COMMIT_INTERVAL.toMillis()); }
-streams = new KafkaStreams(DimensionTopology.build(definition, config, counters, () -> paced && !backlog.isLong()), config);
+        backlog = new Backlog(definition, Names.of(definition, config), this::metrics);
+        boolean paced = !connections.kafka().containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG)
+                && DimensionTopology.canPaceCommits();
+        if (paced) {
+            config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, CATCHING_UP_COMMIT_INTERVAL.toMillis());
+        }
+        streams = new KafkaStreams(
+                DimensionTopology.build(definition, config, counters, () -> paced && !backlog.isLong()), config);
         streams.setUncaughtExceptionHandler(thrown -> {
             failure.compareAndSet(null, thrown);
             return StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -64,9 +69,11 @@ streams = new KafkaStreams(DimensionTopology.build(definition, config, counters,
         return streams.state();
     }
 
-    public double lag(String topic) { return backlog.of(List.of(topic)); }
+    public double lag(String topic) {
+        return backlog.of(List.of(topic));
+    }
 
-public void awaitStop() throws InterruptedException {
+    public void awaitStop() throws InterruptedException {
         stopped.await();
         throwIfFailed();
     }
@@ -85,5 +92,7 @@ public void awaitStop() throws InterruptedException {
                 .withTimeout(CLOSE_TIMEOUT));
     }
 
-private Collection<? extends Metric> metrics() { return streams.metrics().values(); }
+    private Collection<? extends Metric> metrics() {
+        return streams.metrics().values();
+    }
 }

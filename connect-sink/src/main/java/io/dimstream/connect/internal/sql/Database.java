@@ -29,6 +29,8 @@ public record Database(
         PGProperty.TCP_KEEP_ALIVE.set(properties, true);
         PGProperty.LOGIN_TIMEOUT.set(properties, 20);
         PGProperty.SOCKET_TIMEOUT.set(properties, 240);
+        // A statement prepared on the server is session state, which a pool in transaction mode does not keep.
+        PGProperty.PREPARE_THRESHOLD.set(properties, 0);
         PGProperty.BINARY_TRANSFER_ENABLE.set(
                 properties,
                 ColumnTypes.scalars().stream()

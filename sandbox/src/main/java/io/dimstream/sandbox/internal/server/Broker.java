@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
@@ -29,6 +30,8 @@ public final class Broker implements AutoCloseable {
 
     /** The settings go over the sandbox's. */
     public Broker(Path directory, Ports ports, Map<String, String> settings) throws Exception {
+        // Kafka's broker does not start under a locale with casing rules of its own, such as Turkish.
+        Locale.setDefault(Locale.ROOT);
         if (!Files.exists(directory.resolve("meta.properties"))) {
             new Formatter()
                     .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))

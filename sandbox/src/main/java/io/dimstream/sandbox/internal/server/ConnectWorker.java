@@ -16,11 +16,15 @@ public final class ConnectWorker implements AutoCloseable {
     /** A list of directories with more plugins, such as Debezium. */
     public static final String PLUGIN_PATH = "dimstream.sandbox.plugin.path";
 
-    public ConnectWorker(String bootstrapServers, int port) {
+    public ConnectWorker(String bootstrapServers, int port) throws ReflectiveOperationException {
         Map<String, String> config = config(bootstrapServers, port);
         Optional.ofNullable(System.getProperty(PLUGIN_PATH, System.getenv("DIMSTREAM_SANDBOX_PLUGIN_PATH")))
                 .ifPresent(path -> config.put("plugin.path", path));
         connect = new ConnectDistributed().startConnect(config);
+        // Connect stops its web server itself, and can hang if the server's own hook does so at the same time.
+        Runtime.getRuntime().removeShutdownHook((Thread) Class.forName("org.eclipse.jetty.util.thread.ShutdownThread")
+                .getMethod("getInstance")
+                .invoke(null));
     }
 
     static Map<String, String> config(String bootstrapServers, int port) {

@@ -1,8 +1,10 @@
 package io.dimstream.sandbox.internal.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A server in a JVM of its own, which ends with this one. It can be killed, paused and started again. */
 public final class JavaProcess implements AutoCloseable {
+    private final Path log;
     private final ProcessBuilder builder;
     private final Thread hook = new Thread(this::kill);
     private volatile @Nullable Process process;
@@ -24,6 +27,7 @@ public final class JavaProcess implements AutoCloseable {
                 "-XX:+UseSerialGC",
                 "-Xmx512m"));
         command.addAll(arguments);
+        this.log = log;
         builder = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
@@ -46,6 +50,15 @@ public final class JavaProcess implements AutoCloseable {
     public boolean isAlive() {
         Process running = process;
         return running != null && running.isAlive();
+    }
+
+    /** The end of its log, without stack frames. */
+    public String lastWords() throws IOException {
+        List<String> lines = new String(Files.readAllBytes(log), UTF_8)
+                .lines()
+                .filter(line -> !line.startsWith("\t"))
+                .toList();
+        return String.join("\n", lines.subList(Math.max(0, lines.size() - 8), lines.size()));
     }
 
     /** As kill -9 does. */

@@ -40,7 +40,7 @@ public record WorkerProcess(JavaProcess process, String url) implements AutoClos
     }
 
     /** Returns once it has joined its cluster, or asks for a login. */
-    public WorkerProcess awaitReady() throws InterruptedException {
+    public WorkerProcess awaitReady() throws IOException, InterruptedException {
         HttpClient http = HttpClient.newHttpClient();
         HttpRequest health = HttpRequest.newBuilder(URI.create(url + "/health"))
                 .timeout(Duration.ofSeconds(20))
@@ -53,7 +53,7 @@ public record WorkerProcess(JavaProcess process, String url) implements AutoClos
             }
             Thread.sleep(200);
         }
-        throw new Failure(Failure.FAILED, "the worker at " + url + " did not start");
+        throw new Failure(Failure.FAILED, "the worker at " + url + " did not start:\n" + process.lastWords());
     }
 
     @Override

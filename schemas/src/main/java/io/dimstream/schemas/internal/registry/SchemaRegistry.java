@@ -37,7 +37,7 @@ public final class SchemaRegistry {
     }
 
     /** Takes an Integer or a UUID. Throws {@link BadValueException} unless the registry has an Avro schema under it. */
-    Schema byId(Object id) {
+    public Schema byId(Object id) {
         JsonNode answer = http.request((id instanceof UUID ? "/schemas/guids/" : "/schemas/ids/") + id, null)
                 .orElseThrow(() -> new BadValueException("has the schema id " + id
                         + ", which the registry does not know; check that it is the registry that the producer uses"));

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.io.BinaryDecoder;
@@ -23,11 +24,12 @@ public final class WireReader {
     /** Avro's generic form of some data, and the schema that it was written with. */
     public record Datum(Schema schema, @Nullable Object value) {}
 
-    private final SchemaRegistry registry;
+    private final Function<Object, Schema> schemas;
     private final Map<Object, GenericDatumReader<Object>> readers = new HashMap<>();
 
-    public WireReader(SchemaRegistry registry) {
-        this.registry = registry;
+    /** The function finds a schema by its id or GUID. */
+    public WireReader(Function<Object, Schema> schemas) {
+        this.schemas = schemas;
     }
 
     public static boolean isFramed(byte[] bytes) {
@@ -44,7 +46,7 @@ public final class WireReader {
         ByteBuffer frame = ByteBuffer.wrap(framed);
         Object id = frame.get() == 0 ? (Object) frame.getInt() : new UUID(frame.getLong(), frame.getLong());
         GenericDatumReader<Object> reader =
-                readers.computeIfAbsent(id, unknown -> new GenericDatumReader<>(registry.byId(id)));
+                readers.computeIfAbsent(id, unknown -> new GenericDatumReader<>(schemas.apply(id)));
         Schema schema = reader.getSchema();
         int start = idHeader != null ? 0 : frame.position();
         if (schema.getType() == Schema.Type.BYTES) {

@@ -37,9 +37,15 @@ public final class AvroRecords implements RecordParser, AutoCloseable {
 
     public AvroRecords(Map<String, ?> config) {
         Optional<Class<?>> named = new AppSettings(config).sourceDeserializer();
-        own = named.isEmpty() ? new WireReader(new SchemaRegistry(config)) : null;
+        own = named.isEmpty() ? new WireReader(new SchemaRegistry(config)::byId) : null;
         keys = named.map(type -> deserializer(type, config, true)).orElse(null);
         values = named.map(type -> deserializer(type, config, false)).orElse(null);
+    }
+
+    public AvroRecords(WireReader reader) {
+        own = reader;
+        keys = null;
+        values = null;
     }
 
     @Override

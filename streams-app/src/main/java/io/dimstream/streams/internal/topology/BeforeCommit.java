@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class BeforeCommit implements StateStore, CachedStateStore<Void, Void> {
     static final boolean IS_SUPPORTED = ClientMetrics.version().startsWith("4.4.");
 
-    private static final Duration TICK = Duration.ofMillis(100);
+    private static final Duration TICK = Duration.ofMillis(50);
 
     /** A change passes two or three commits, and should reach the table within two seconds. */
-    private static final long LONGEST_WAIT_MILLIS = 250;
+    private static final long LONGEST_WAIT_MILLIS = 100;
 
     private final String name;
     private final BooleanSupplier isPrompt;

@@ -17,18 +17,20 @@ final class HeldChanges implements AutoCloseable {
             Math.min(KeyedBytes.MAX_MEMORY, Runtime.getRuntime().maxMemory() / 4);
 
     /** A commit waits for all that is held, so that must take far less than a transaction may. */
-    private static final long PROCESS_NANOS = Duration.ofSeconds(20).toNanos();
+    private static final long THREAD_NANOS = Duration.ofSeconds(20).toNanos();
 
-    private static final long PROCESS_CHANGES_AT_FIRST = 100_000;
+    private static final long THREAD_CHANGES_AT_FIRST = 100_000;
     private static final int GROWTH = 16;
     private static final AtomicInteger OPEN = new AtomicInteger();
 
+    private final int threads;
     private KeyedBytes changes = new KeyedBytes();
 
-    /** For the whole process, if all tasks were as quick as this one has been. */
-    private long processChanges = PROCESS_CHANGES_AT_FIRST;
+    /** For all tasks of a thread, if they were as quick as this one has been. */
+    private long threadChanges = THREAD_CHANGES_AT_FIRST;
 
-    HeldChanges() {
+    HeldChanges(int threads) {
+        this.threads = Math.max(1, threads);
         OPEN.incrementAndGet();
     }
 
@@ -37,8 +39,8 @@ final class HeldChanges implements AutoCloseable {
     }
 
     boolean isFull() {
-        int tasks = Math.max(1, OPEN.get());
-        return changes.memory() > PROCESS_MEMORY / tasks || changes.size() > processChanges / tasks;
+        return changes.memory() > PROCESS_MEMORY / Math.max(1, OPEN.get())
+                || changes.size() > threadChanges / tasksOfThread();
     }
 
     /** Gives each key's changes in order of arrival, and lets go of them. */
@@ -55,14 +57,18 @@ final class HeldChanges implements AutoCloseable {
             action.accept(entry.key(), own);
         });
         long nanos = Math.max(1, System.nanoTime() - started);
-        if (wasFull || nanos > PROCESS_NANOS / Math.max(1, OPEN.get())) {
-            long affordable = (long) ((double) taken.size() * PROCESS_NANOS / nanos);
-            processChanges = Math.max(1, Math.min(affordable, GROWTH * processChanges));
+        if (wasFull || nanos > THREAD_NANOS / tasksOfThread()) {
+            long affordable = (long) ((double) taken.size() * THREAD_NANOS / nanos);
+            threadChanges = Math.max(1, Math.min(affordable, GROWTH * threadChanges));
         }
     }
 
     @Override
     public void close() {
         OPEN.decrementAndGet();
+    }
+
+    private int tasksOfThread() {
+        return Math.max(1, (OPEN.get() + threads - 1) / threads);
     }
 }

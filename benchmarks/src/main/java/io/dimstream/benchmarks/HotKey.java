@@ -1,0 +1,62 @@
+package io.dimstream.benchmarks;
+
+import io.dimstream.cli.internal.Failure;
+import io.dimstream.schemas.internal.bytes.BigEndian;
+import io.dimstream.schemas.internal.type.Micros;
+import io.dimstream.streams.internal.topics.AppSettings;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/** One key with a long history, a second source that is late for all of it, and other keys that share its partition. */
+record HotKey(Bench bench, Results results) {
+    private static final int CHANGES = 20_000;
+
+    void measure() throws Exception {
+        Workload workload = new Workload("hot", 1, CHANGES, 1, false);
+        Bench.Subject subject = bench.subject(workload, Map.of(AppSettings.PARTITIONS, "1"));
+        try (Sources sources = new Sources(workload, subject.connections());
+                Streaming streaming = new Streaming(bench, subject)) {
+            send(sources, 0);
+            sources.flush();
+            double first = streaming.load();
+
+            long started = System.nanoTime();
+            CompletableFuture<Void> repairing = CompletableFuture.runAsync(
+                    () -> {
+                        send(sources, 1);
+                        sources.flush();
+                        streaming.awaitCaughtUp();
+                    },
+                    work -> new Thread(work).start());
+            long longestNanos = 0;
+            for (long probe = 1; !repairing.isDone(); probe++) {
+                long sent = System.nanoTime();
+                sources.accept(new Workload.Entry(probe, 2, 0, "probe", 0, 0));
+                while (bench.sql("SELECT 1 FROM " + subject.table() + " WHERE id = " + probe)
+                        .isEmpty()) {
+                    Thread.sleep(50);
+                }
+                longestNanos = Math.max(longestNanos, System.nanoTime() - sent);
+            }
+            repairing.join();
+            results.add("hot_key_seconds", first + (System.nanoTime() - started) / 1e9);
+            results.add("hot_key_longest_wait_of_another_key_seconds", longestNanos / 1e9);
+        }
+        if (!bench.sql("SELECT count(*) FROM " + subject.table() + " WHERE id = 0")
+                .equals(Integer.toString(2 * CHANGES))) {
+            throw new Failure(Failure.FAILED, "the hot key lacks versions");
+        }
+        bench.discard(subject);
+    }
+
+    private static void send(Sources sources, int source) {
+        for (int i = 0; i < CHANGES; i++) {
+            String label = UUID.nameUUIDFromBytes(BigEndian.ofInt(i))
+                    .toString()
+                    .repeat(6)
+                    .substring(0, 200);
+            sources.accept(new Workload.Entry(0, source, (2L * i + source) * Micros.PER_SECOND, label, i, i));
+        }
+    }
+}

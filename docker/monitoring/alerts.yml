@@ -1,0 +1,45 @@
+groups:
+  - name: dimstream
+    rules:
+      - alert: DimstreamNotRunning
+        expr: max by (dimension) (max_over_time(dimstream_ready[1d])) unless max by (dimension) (dimstream_ready == 1)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No instance of {{ $labels.dimension }} is ready. Unless it is being rebuilt, read the log of run.
+      - alert: DimstreamSourceLagGrows
+        expr: >-
+          sum by (dimension, source) (dimstream_source_lag) > 100000
+          and sum by (dimension, source) (deriv(dimstream_source_lag[10m])) >= 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Source {{ $labels.source }} of {{ $labels.dimension }} is not catching up. Add instances.
+      - alert: DimstreamDeadLetters
+        expr: sum by (dimension, source) (increase(dimstream_dead_letters_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Source {{ $labels.source }} of {{ $labels.dimension }} has unusable records. See dimstream dead-letters.
+      - alert: DimstreamRepairsPileUp
+        expr: sum by (dimension) (dimstream_keys_awaiting_repair) > 100000
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Many keys of {{ $labels.dimension }} await repair. For a large backfill, rebuild is quicker.
+      - alert: DimstreamSinkFailed
+        expr: sum by (connector) (dimstream_sink_failed_tasks) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A task of {{ $labels.connector }} has stopped. dimstream status says why.
+      - alert: DimstreamSinkCannotWrite
+        expr: max by (connector) (dimstream_sink_outage_seconds) > 300
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.connector }} has been retrying for five minutes. Check PostgreSQL and the registry."
+      - alert: DimstreamSinkBehind
+        expr: max by (connector) (dimstream_sink_delay_seconds) > 600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.connector }} is more than ten minutes behind the application."
