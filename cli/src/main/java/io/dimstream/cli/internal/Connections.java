@@ -188,8 +188,7 @@ public final class Connections {
             if (cluster != null) {
                 cluster.close();
             }
-            throw kafkaUnreachable(e);
-        }
+            throw Failure.of(e).isWrongUsage() ? Failure.of(e) : kafkaUnreachable(e); }
     }
 
     public Failure kafkaUnreachable(KafkaException e) {
