@@ -1,6 +1,8 @@
 # The application. It needs a ConfigMap with the definition, and a Secret:
 #   kubectl create configmap dimstream --from-file=dimension.yaml --from-file=dimstream.properties
-#   kubectl create secret generic dimstream --from-file=DIMSTREAM_JDBC_PASSWORD=password.txt
+#   kubectl create secret generic dimstream --from-env-file=secrets.env    # DIMSTREAM_JDBC_PASSWORD=...
+# Once it runs, deploy the sink:
+#   kubectl exec dimstream-0 -- dimstream sink /etc/dimstream/dimension.yaml --config /etc/dimstream/dimstream.properties --deploy
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

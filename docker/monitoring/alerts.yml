@@ -1,6 +1,7 @@
 groups:
   - name: dimstream
     rules:
+      # A dimension whose instances have been gone for a day counts as retired.
       - alert: DimstreamNotRunning
         expr: max by (dimension) (max_over_time(dimstream_ready[1d])) unless max by (dimension) (dimstream_ready == 1)
         for: 10m

@@ -23,7 +23,8 @@ rules:
     valueFactor: 0.001
     type: GAUGE
     labels: *task
-  - pattern: 'kafka.connect<type=connect-worker-metrics, connector=(.+-sink)><>connector-failed-task-count'
+  # With an application.id of your own, change the prefix.
+  - pattern: 'kafka.connect<type=connect-worker-metrics, connector=(dimstream-.+-sink)><>connector-failed-task-count'
     name: dimstream_sink_failed_tasks
     type: GAUGE
     labels: {connector: $1}

@@ -10,7 +10,7 @@
     <fileSet>
       <directory>..</directory>
       <outputDirectory>.</outputDirectory>
-      <includes><include>LICENSE</include><include>README.md</include><include>docs/**</include><include>examples/**</include></includes>
+      <includes><include>LICENSE</include><include>README.md</include><include>CONTRIBUTING.md</include><include>docs/**</include><include>docker/monitoring/**</include><include>examples/**</include></includes>
     </fileSet>
   </fileSets>
   <dependencySets>

@@ -5,8 +5,10 @@
   <files>
     <file><source>src/archive/manifest.json</source><filtered>true</filtered></file>
     <file><source>../LICENSE</source><outputDirectory>doc</outputDirectory></file>
-    <file><source>../docs/sink.md</source><outputDirectory>doc</outputDirectory><destName>README.md</destName></file>
-  </files>
+    </files>
+  <fileSets>
+    <fileSet><directory>../docs</directory><outputDirectory>doc</outputDirectory></fileSet>
+  </fileSets>
   <dependencySets>
     <dependencySet><outputDirectory>lib</outputDirectory></dependencySet>
   </dependencySets>

@@ -8,6 +8,7 @@ import io.dimstream.sandbox.internal.Sandbox;
 import io.dimstream.sandbox.internal.server.ConnectWorker;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -98,8 +99,11 @@ public final class Benchmark implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         List<String> ratios = ratios();
-        for (Path file : Stream.of(json, chart).filter(Objects::nonNull).toList()) {
-            Files.writeString(file, "");
+        for (Path file : Stream.of(json, ratios.isEmpty() ? null : chart)
+                .filter(Objects::nonNull)
+                .toList()) {
+            // A path that cannot be written should show now, and not in half an hour.
+            Files.writeString(file, "", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         }
         if (ratios.contains(Contests.SINK)) {
             System.setProperty(ConnectWorker.PLUGIN_PATH, Sinks.fetchDebezium().toString());

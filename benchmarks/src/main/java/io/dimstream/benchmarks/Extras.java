@@ -100,6 +100,13 @@ final class Extras {
 
     private void loadInOrder() throws Exception {
         if (inOrderRate == 0) {
+            // On cold servers it would be too slow a measure for the rest.
+            Bench.Subject warmUp = bench.subject(workload);
+            try (Streaming streaming = new Streaming(bench, warmUp)) {
+                streaming.load();
+            }
+            bench.discard(warmUp);
+
             Bench.Subject subject = bench.subject(workload);
             try (Streaming streaming = new Streaming(bench, subject)) {
                 inOrderRate = workload.changes() / streaming.load();
@@ -149,11 +156,9 @@ final class Extras {
         bench.createTable(subject);
         TriggerLoader.install(bench, subject.table());
         List<byte[]> parts = TriggerLoader.parts(workload);
-        results.addRatio(
-                "streaming_vs_trigger",
-                "changes",
-                inOrderRate,
-                workload.changes() / bench.time(() -> TriggerLoader.load(bench, parts)));
+        double rate = workload.changes() / bench.time(() -> TriggerLoader.load(bench, parts));
+        results.add("trigger_changes_per_second", rate);
+        results.add("streaming_vs_trigger", inOrderRate / rate);
         requireSame(inOrderTable, bench.fingerprint(subject.table(), 1));
         bench.discard(subject);
     }

@@ -35,6 +35,7 @@ record HotKey(Bench bench, Results results) {
                 sources.accept(new Workload.Entry(probe, 2, 0, "probe", 0, 0));
                 while (bench.sql("SELECT 1 FROM " + subject.table() + " WHERE id = " + probe)
                         .isEmpty()) {
+                    streaming.requireRunning();
                     Thread.sleep(50);
                 }
                 longestNanos = Math.max(longestNanos, System.nanoTime() - sent);

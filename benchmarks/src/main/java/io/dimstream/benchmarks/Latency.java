@@ -44,6 +44,7 @@ record Latency(Bench bench, Workload workload, Results results) {
                         seconds.add((System.nanoTime() - requireNonNull(sentNanos.remove(rows.getLong(1)))) / 1e9);
                     }
                 }
+                streaming.requireRunning();
                 Thread.sleep(25);
             }
             sending.join();

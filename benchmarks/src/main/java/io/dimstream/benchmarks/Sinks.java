@@ -11,11 +11,12 @@ import io.dimstream.connect.internal.sql.Database;
 import io.dimstream.connect.internal.sql.Destination;
 import io.dimstream.schemas.internal.event.JsonEventReader;
 import io.dimstream.schemas.internal.event.VersionEvent;
+import io.dimstream.schemas.internal.layout.Column;
 import io.dimstream.schemas.internal.layout.Layout;
 import io.dimstream.schemas.internal.layout.LayoutJson;
 import io.dimstream.schemas.internal.layout.Table;
 import io.dimstream.schemas.internal.layout.TableName;
-import io.dimstream.schemas.internal.type.ColumnTypes;
+import io.dimstream.schemas.internal.layout.Values;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicReader;
@@ -29,6 +30,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
@@ -59,12 +61,8 @@ final class Sinks {
                     .map(record -> new JsonEventReader(layout).read(record.value()))
                     .toList();
             events = last.stream().mapToLong(event -> event.sequence() + 1).sum();
-            lastRows = "SELECT count(*) = " + last.size() + " FROM " + TABLE + " WHERE version_id IN ("
-                    + last.stream()
-                            .map(event ->
-                                    "'" + ColumnTypes.UUID.format(event.row().require(0)) + "'")
-                            .collect(joining(", "))
-                    + ")";
+            lastRows = "SELECT count(*) = " + last.size() + " FROM " + TABLE + " WHERE "
+                    + last.stream().map(event -> isRow(event.row())).collect(joining(" OR "));
         }
     }
 
@@ -150,5 +148,14 @@ final class Sinks {
         try (ResultSet row = query.executeQuery()) {
             return row.next() && row.getBoolean(1);
         }
+    }
+
+    private String isRow(Values row) {
+        List<Column> columns = layout.columns();
+        return IntStream.range(0, columns.size())
+                .filter(i -> row.get(i) != null)
+                .mapToObj(i ->
+                        columns.get(i).name() + " = '" + columns.get(i).type().format(row.require(i)) + "'")
+                .collect(joining(" AND "));
     }
 }

@@ -34,12 +34,14 @@ final class Streaming implements AutoCloseable {
 
     void awaitCaughtUp() {
         try (Stages stages = new Stages(subject.definition(), subject.connections())) {
-            stages.awaitCaughtUp(
-                    new Waiting(subject.definition(), subject.connections(), bench.terminal).andThen(what -> {
-                        if (!requireNonNull(run).isAlive()) {
-                            throw bench.failed("run");
-                        }
-                    }));
+            stages.awaitCaughtUp(new Waiting(subject.definition(), subject.connections(), bench.terminal)
+                    .andThen(what -> requireRunning()));
+        }
+    }
+
+    void requireRunning() {
+        if (!requireNonNull(run).isAlive()) {
+            throw bench.failed("run");
         }
     }
 

@@ -1,6 +1,7 @@
 package io.dimstream.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -18,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -104,6 +106,26 @@ class MainTest {
     }
 
     @Test
+    void previewPrintsALargeValueThatManyVersionsCarry() throws IOException {
+        String yaml = file(
+                "two.yaml",
+                "dimension: d\nkey: {id: int}\nsources: {a: {topic: a, time: at, attributes: {note: text}}, b: {topic: b, time: at, time_format: epoch_s, attributes: {n: int}}}");
+        Result result = run(
+                "preview",
+                yaml,
+                "a=" + file("a.csv", "id,at,note\n1,1970-01-01," + "x".repeat(100_000)),
+                "b="
+                        + file(
+                                "b.csv",
+                                IntStream.range(0, 3000)
+                                        .mapToObj(i -> (i < 50 ? 1 : i) + "," + i + "," + i + "\n")
+                                        .collect(joining("", "id,at,n\n", ""))));
+
+        assertThat(result.out().lines().skip(1).map(line -> Integer.valueOf(line.substring(line.lastIndexOf(',') + 1))))
+                .containsExactlyElementsOf(IntStream.range(0, 3000).boxed().toList());
+    }
+
+    @Test
     void previewTellsEmptyTextFromNull() throws IOException {
         Result result =
                 run("preview", definition(), "core=" + file("in.jsonl", "{\"id\": 1, \"at\": null, \"note\": \"\"}"));
@@ -164,6 +186,7 @@ class MainTest {
                 jdbc.url=jdbc:postgresql://db/dw?password=hunter2&ssl=true
                 jdbc.password=hunter2
                 sink.tasks.max=7
+                schema.registry.url=https://key:ab/hunter2@one,https://key:hunter2@two
                 sink.consumer.override.sasl.jaas.config=Login required password="hunter2";
                 """);
         String printed = run("sink", definition(), "--config", config).out();

@@ -16,8 +16,10 @@ import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -76,10 +78,13 @@ class HotKeyTest {
                 TopicReader reader = cluster.reader()) {
             names.ownTopics()
                     .forEach(topic -> reader.readAll(topic, record -> sizes.accept(record.serializedValueSize())));
-            assertThat(Cluster.get(cluster.admin().listTransactions().all()))
-                    .filteredOn(transaction -> transaction.transactionalId().startsWith(names.applicationId()))
-                    .isNotEmpty()
-                    .noneMatch(transaction -> transaction.state().name().contains("FENCE"));
+            // The reader of committed records skips those of an aborted transaction, and only markers may be missing.
+            TopicPartition versions = new TopicPartition(names.versionTopic(), 0);
+            AtomicLong committed = new AtomicLong();
+            reader.readAll(versions.topic(), record -> committed.incrementAndGet());
+            assertThat(reader.stableEnd(versions) - committed.get())
+                    .as("no transaction was aborted")
+                    .isLessThan(1000);
         }
         assertThat(sizes.getCount()).isGreaterThan(2 * CHANGES);
         assertThat(sizes.getMax()).isLessThan(KAFKAS_DEFAULT_BYTES / 16);

@@ -18,6 +18,7 @@ import io.dimstream.streams.testing.Case;
 import io.dimstream.streams.testing.RandomHistory;
 import io.dimstream.streams.testing.SourceRecord;
 import io.dimstream.streams.testing.Tables;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +34,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.commons.io.FileUtils;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigResource;
@@ -185,7 +187,7 @@ class PipelineTest {
     }
 
     @Test
-    void restartsWithAndWithoutLocalStateChangeNothing() throws Exception {
+    void restartsWithLocalStateThatIsKeptStaleOrGoneChangeNothing() throws Exception {
         RandomHistory history = new RandomHistory(1001, 300);
         Definition definition = history.definition();
         List<SourceRecord> records = history.asDelivered(new Random(4));
@@ -193,12 +195,19 @@ class PipelineTest {
         try (Pipeline pipeline = deploy(definition);
                 KafkaProducer<String, String> producer = new KafkaProducer<>(
                         Servers.connections().kafka(), new StringSerializer(), new StringSerializer())) {
-            for (int third = 0; third < 3; third++) {
-                if (third == 2) {
-                    Utils.delete(Servers.sandbox().file("state").toFile());
+            File state = Servers.sandbox().file("state").toFile();
+            File stale = Servers.sandbox().file("stale-state").toFile();
+            for (int start = 0; start < 4; start++) {
+                if (start == 1) {
+                    FileUtils.copyDirectory(state, stale);
+                } else if (start > 1) {
+                    Utils.delete(state);
+                }
+                if (start == 2) {
+                    FileUtils.moveDirectory(stale, state);
                 }
                 pipeline.startApplication();
-                for (int i = third; i < records.size(); i += 3) {
+                for (int i = start; i < records.size(); i += 4) {
                     // Keys that have nothing to do with the business key scatter it over partitions.
                     String topic = definition
                             .source(records.get(i).source())

@@ -50,6 +50,8 @@ public final class Connections {
     public static final String JDBC_USER = "jdbc.user";
     public static final String JDBC_PASSWORD = "jdbc.password";
 
+    public static final String METRICS_LISTEN = "metrics.listen";
+
     /** What follows this prefix goes into the connector's configuration. */
     public static final String SINK_PREFIX = "sink.";
 
@@ -146,7 +148,8 @@ public final class Connections {
     public Properties kafka() {
         Properties kafka = new Properties();
         for (String name : settings.stringPropertyNames()) {
-            if (Stream.of("connect.", "jdbc.", "metrics.listen", SINK_PREFIX).noneMatch(name::startsWith)) {
+            if (Stream.of("connect.", "jdbc.", METRICS_LISTEN, Logs.LEVEL, SINK_PREFIX)
+                    .noneMatch(name::startsWith)) {
                 kafka.setProperty(name, settings.getProperty(name));
             }
         }
@@ -188,7 +191,8 @@ public final class Connections {
             if (cluster != null) {
                 cluster.close();
             }
-            throw Failure.of(e).isWrongUsage() ? Failure.of(e) : kafkaUnreachable(e); }
+            throw Failure.of(e).isWrongUsage() ? Failure.of(e) : kafkaUnreachable(e);
+        }
     }
 
     public Failure kafkaUnreachable(KafkaException e) {

@@ -48,11 +48,13 @@ public final class Failure extends RuntimeException {
                         registry.kind() == RegistryException.Kind.SETTINGS ? WRONG_USAGE : UNREACHABLE,
                         String.valueOf(cause.getMessage()));
             }
-            if (cause instanceof IllegalArgumentException && String.valueOf(cause.getMessage()).contains("JAAS config")) {
-// Kafka's message quotes part of the value, which may be the password.
-return wrongUsage("sasl.jaas.config is not valid; write it like: CLASS required username=\"...\" password=\"...\";");
-}
-if (cause instanceof StopException) {
+            if (cause instanceof IllegalArgumentException
+                    && String.valueOf(cause.getMessage()).contains("JAAS config")) {
+                // Kafka's message quotes part of the value, which may be the password.
+                return wrongUsage(
+                        "sasl.jaas.config is not valid; write it like: CLASS required username=\"...\" password=\"...\";");
+            }
+            if (cause instanceof StopException) {
                 return new Failure(FAILED, String.valueOf(cause.getMessage()));
             }
             if (cause instanceof InvalidDefinitionException
@@ -71,9 +73,11 @@ if (cause instanceof StopException) {
         return new Failure(FAILED, expected ? String.valueOf(root.getMessage()) : root.toString());
     }
 
-    boolean isWrongUsage() { return status == WRONG_USAGE; }
+    boolean isWrongUsage() {
+        return status == WRONG_USAGE;
+    }
 
-public boolean isOutage() {
+    public boolean isOutage() {
         return status == UNREACHABLE;
     }
 

@@ -18,8 +18,11 @@ public final class Logs {
     private Logs() {}
 
     public static void turnOn(String level) {
+        if (Level.toLevel(level, null) == null) {
+            throw Failure.wrongUsage(LEVEL + " must be OFF, ERROR, WARN, INFO, DEBUG or TRACE");
+        }
         Logger root = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
-        root.setLevel(Level.toLevel(level, Level.WARN));
+        root.setLevel(Level.toLevel(level));
         root.iteratorForAppenders().forEachRemaining(appender -> appender.addFilter(new StartupNoise()));
     }
 

@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Buffers events and writes whole groups. The database holds the offsets; Connect's own copy serves only to show lag.
- * All database work happens in {@link #put}, the one place from which Connect retries.
+ * All writing happens in {@link #put}, the one place from which Connect retries.
  */
 public final class DimstreamSinkTask extends SinkTask {
     private static final Logger LOG = LoggerFactory.getLogger(DimstreamSinkTask.class);

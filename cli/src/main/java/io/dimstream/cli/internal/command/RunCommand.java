@@ -1,5 +1,7 @@
 package io.dimstream.cli.internal.command;
 
+import static java.util.Objects.requireNonNull;
+
 import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Logs;
 import io.dimstream.cli.internal.StopSignals;
@@ -17,6 +19,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.kafka.streams.KafkaStreams;
 import picocli.CommandLine.Command;
@@ -31,20 +34,24 @@ public final class RunCommand extends ConnectedCommand {
     @Override
     int run(Definition definition, Connections connections) throws InterruptedException, IOException {
         Counters counters = new Counters(definition);
-        try (Monitor monitor = new Monitor(definition, connections, counters)) {
+        // Until the application starts there is nothing to finish.
+        AtomicReference<Runnable> stop = new AtomicReference<>(() -> System.exit(0));
+        try (StopSignals signals =
+                        new StopSignals(() -> requireNonNull(stop.get()).run());
+                Monitor monitor = new Monitor(definition, connections, counters)) {
             awaitSourceTopics(definition, connections);
             Logs.turnOn(connections.get(Logs.LEVEL).orElse("WARN"));
             String name = Names.of(definition, connections.kafka()).applicationId();
             Consumer<KafkaStreams.State> announce =
                     state -> terminal.say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + name + ": "
                             + state.name().toLowerCase(Locale.ROOT).replace('_', ' '));
-            try (Application application = new Application(definition, connections, counters, announce);
-                    StopSignals signals = new StopSignals(application::close)) {
+            try (Application application = new Application(definition, connections, counters, announce)) {
 
                 Handover.updateSink(definition, connections, terminal);
                 terminal.say("Metrics are at " + monitor.address() + "/metrics.");
                 monitor.watch(application);
                 application.start();
+                stop.set(application::close);
                 application.awaitStop();
             }
         }

@@ -76,7 +76,10 @@ public final class SinkCommand extends ConnectedCommand {
         }
         try (Cluster cluster = connections.openKafka()) {
             return Manifest.read(names, cluster).liveNames(names);
-        } catch (Failure unreachable) {
+        } catch (Failure e) {
+            if (!e.isOutage()) {
+                throw e;
+            }
             terminal.say("Kafka cannot be reached, so " + SinkSettings.TOPIC + " names the first generation.");
             return names;
         }

@@ -4,6 +4,7 @@ import io.dimstream.cli.internal.Connections;
 import io.dimstream.cli.internal.Failure;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.Counters;
+import io.dimstream.streams.internal.topics.AppSettings;
 import io.dimstream.streams.internal.topics.Cluster;
 import io.dimstream.streams.internal.topics.Names;
 import io.dimstream.streams.internal.topics.TopicSetup;
@@ -25,9 +26,6 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler;
 public final class Application implements AutoCloseable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(35);
 
-    /** The longer a commit is put off, the more of a key's changes are applied at once. */
-    private static final Duration CATCHING_UP_COMMIT_INTERVAL = Duration.ofSeconds(10);
-
     private final KafkaStreams streams;
     private final Backlog backlog;
     private final CountDownLatch stopped = new CountDownLatch(1);
@@ -45,7 +43,10 @@ public final class Application implements AutoCloseable {
         boolean paced = !connections.kafka().containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG)
                 && DimensionTopology.canPaceCommits();
         if (paced) {
-            config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, CATCHING_UP_COMMIT_INTERVAL.toMillis());
+            // For catching up: the longer a commit is put off, the more of a key's changes are applied at once.
+            config.put(
+                    StreamsConfig.COMMIT_INTERVAL_MS_CONFIG,
+                    new AppSettings(config).transactionTimeout().toMillis() / 6);
         }
         streams = new KafkaStreams(
                 DimensionTopology.build(definition, config, counters, () -> paced && !backlog.isLong()), config);

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves a running application's metrics, liveness and readiness over HTTP. */
 public final class Monitor implements AutoCloseable {
-    public static final String LISTEN = "metrics.listen";
+    private static final String LISTEN = Connections.METRICS_LISTEN;
 
     private static final int DEFAULT_PORT = 9640;
 

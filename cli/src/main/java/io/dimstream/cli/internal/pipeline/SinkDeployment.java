@@ -12,7 +12,6 @@ import io.dimstream.schemas.internal.type.Json;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.topics.Names;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -76,10 +75,7 @@ public record SinkDeployment(String name, Map<String, String> config) {
                   class: %s
                   tasksMax: %s
                   config:""".formatted(
-                        name.toLowerCase(Locale.ROOT).replace('_', '-'),
-                        TextNode.valueOf(connectCluster),
-                        rest.remove("connector.class"),
-                        rest.remove("tasks.max")));
+                name, TextNode.valueOf(connectCluster), rest.remove("connector.class"), rest.remove("tasks.max")));
         rest.forEach((setting, value) -> yaml.append("\n    ")
                 .append(setting)
                 .append(": ")
@@ -99,8 +95,11 @@ public record SinkDeployment(String name, Map<String, String> config) {
         if (SECRET_NAME.matcher(setting).matches()) {
             return reference(setting.equals(SinkSettings.PASSWORD) ? Connections.JDBC_PASSWORD : setting);
         }
-        String withoutLogin = value.replaceAll(
-                "://[^/,]*@", Matcher.quoteReplacement("://" + reference(RegistrySetting.BASIC_LOGIN.key()) + "@"));
+        String withoutLogin = !setting.endsWith("registry.url")
+                ? value
+                : value.replaceAll(
+                        "://[^,]*@",
+                        Matcher.quoteReplacement("://" + reference(RegistrySetting.BASIC_LOGIN.key()) + "@"));
         return SECRET_IN_URL
                 .matcher(withoutLogin)
                 .replaceAll(secret -> Matcher.quoteReplacement(secret.group(1) + reference("jdbc." + secret.group(2))));

@@ -53,7 +53,8 @@ final class RegistryHttp {
             }
             addresses.add(parts.group(1) + parts.group(3).replaceFirst("/+$", ""));
             login = login.or(() -> Optional.ofNullable(parts.group(2))
-                    .map(info -> URLDecoder.decode(info.replace("+", "%2B"), UTF_8)));
+                    .map(info -> URLDecoder.decode(
+                            info.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8)));
         }
         requireOneOf(RegistrySetting.BASIC_SOURCE, config, "USER_INFO", "URL");
         requireOneOf(RegistrySetting.BEARER_SOURCE, config, "STATIC_TOKEN");

@@ -245,20 +245,25 @@ public final class Replay implements Closeable {
                         if (isWanted(decoded, stored, migration)) {
                             encoded.clear();
                             encoded.writeByte(decoded instanceof Decoded.Keyed ? 0 : 1);
+                            encoded.write(codec.groupOf(decoded).bytes());
+                            BusinessKey kindAndGroup = new BusinessKey(encoded.takeFrom(0));
                             encoded.writeSized(codec.toBytes(decoded));
                             try {
-                                groups.add(codec.groupOf(decoded), encoded);
+                                groups.add(kindAndGroup, encoded);
                             } catch (IOException e) {
                                 throw new UncheckedIOException(e);
                             }
                         }
                     },
                     this::count);
-            groups.forEachGroup((key, parts) -> {
+            groups.forEachGroup((kindAndGroup, parts) -> {
+                ByteReader group = new ByteReader(kindAndGroup.bytes());
+                boolean keyed = group.readByte() == 0;
+                BusinessKey key = new BusinessKey(group.readRest());
                 Set<Bytes> seen = new HashSet<>();
                 for (ByteReader part : parts) {
                     while (part.hasMore()) {
-                        boolean keyed = part.readByte() == 0;
+
                         byte[] bytes = part.readSized();
                         if (seen.add(Bytes.wrap(bytes)) && !(keyed && isForgotten(key))) {
                             expired++;

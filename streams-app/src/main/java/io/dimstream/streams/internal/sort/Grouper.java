@@ -71,7 +71,7 @@ public final class Grouper implements Closeable {
     }
 
     private Run takeHeld() {
-        Iterator<Run.Entry> entries = held.sorted();
+        Iterator<Run.Entry> entries = held.sorted(Integer.MAX_VALUE);
         held = new KeyedBytes();
         return () -> entries.hasNext() ? entries.next() : null;
     }

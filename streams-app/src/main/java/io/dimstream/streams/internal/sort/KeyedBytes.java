@@ -56,8 +56,11 @@ public final class KeyedBytes {
         return memory;
     }
 
-    /** Each key with its values end to end, in the order in which they were added. Add nothing afterwards. */
-    public Iterator<Run.Entry> sorted() {
+    /**
+     * Each key with its values end to end, in the order in which they were added. A key comes again, with the next ones,
+     * once they pass {@code partBytes}. Add nothing afterwards.
+     */
+    public Iterator<Run.Entry> sorted(int partBytes) {
         sort(new RadixSort(positions, size), 0, size, 0);
         ByteWriter values = new ByteWriter(1024);
         return new Iterator<>() {
@@ -73,7 +76,7 @@ public final class KeyedBytes {
                 int first = positions[next];
                 byte[] key = Arrays.copyOfRange(pageOf(first), keyStart(first), keyStart(first) + keyLength(first));
                 values.clear();
-                while (next < size && appendIfOf(key, positions[next], values)) {
+                while (next < size && values.size() < partBytes && appendIfOf(key, positions[next], values)) {
                     next++;
                 }
                 return new Run.Entry(new BusinessKey(key), new ByteReader(values.toByteArray()));

@@ -17,6 +17,7 @@ import io.dimstream.streams.internal.state.ChangeCodec;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,12 +72,15 @@ public final class SortedPass implements Closeable {
                         definition.layout().rows(key, history.rows()).forEach(action));
     }
 
-    /** Gives the same rows in stretches, each folded and printed on one of several threads. */
+    /** Gives the same rows in stretches, each folded and printed on one of several threads. The action must empty it. */
     public void forEachStretch(Consumer<HistoryCsv> action) throws IOException {
         followRows(key -> false, (key, changes, history) -> {});
         try (OrderedWork<Printed> work = new OrderedWork<>(printed -> {
+            action.accept(printed.csv());
+            while (printed.rest().hasNext()) {
+                action.accept(printed.withMore().csv());
+            }
             printed.unknownValues().forEach(unknownValues::putIfAbsent);
-            action.accept(printed.rows());
         })) {
             Stretch stretch = new Stretch();
             byKey.forEachGroup((key, parts) -> {
@@ -144,7 +148,17 @@ public final class SortedPass implements Closeable {
         return all;
     }
 
-    private record Printed(HistoryCsv rows, Map<Attribute, BusinessKey> unknownValues) {}
+    /** A few changes can make a great deal of text, so what is past a limit waits until the rest has been written. */
+    private record Printed(HistoryCsv csv, Iterator<Values> rest, Map<Attribute, BusinessKey> unknownValues) {
+        private static final int FULL_BYTES = 1024 * 1024;
+
+        Printed withMore() {
+            while (csv.bytes() < FULL_BYTES && rest.hasNext()) {
+                csv.add(rest.next());
+            }
+            return this;
+        }
+    }
 
     /** Consecutive keys with their changes still encoded, which is how they pass most cheaply to another processor. */
     private final class Stretch {
@@ -165,13 +179,16 @@ public final class SortedPass implements Closeable {
             bytes = 0;
             return () -> {
                 Layout layout = definition.layout();
-                Printed printed = new Printed(new HistoryCsv(layout), new LinkedHashMap<>());
-                taken.forEach((key, parts) -> layout.rows(
-                                key,
-                                fold(key, readAll(parts, codec::read), printed.unknownValues())
-                                        .rows())
-                        .forEach(printed.rows()::add));
-                return printed;
+                Map<Attribute, BusinessKey> unknown = new LinkedHashMap<>();
+                Iterator<Values> rows = taken.entrySet().stream()
+                        .flatMap(group -> layout
+                                .rows(
+                                        group.getKey(),
+                                        fold(group.getKey(), readAll(group.getValue(), codec::read), unknown)
+                                                .rows())
+                                .stream())
+                        .iterator();
+                return new Printed(new HistoryCsv(layout), rows, unknown).withMore();
             };
         }
     }

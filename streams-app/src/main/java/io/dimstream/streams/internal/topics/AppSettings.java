@@ -39,6 +39,8 @@ public final class AppSettings {
     /** Above the largest source record that is read, and the rows that several large changes make. */
     public static final int MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 
+    private static final int TRANSACTION_TIMEOUT_MILLIS = 60_000;
+
     private static final ConfigDef DEFINITION = new ConfigDef()
             .define(
                     PARTITIONS,
@@ -117,6 +119,16 @@ public final class AppSettings {
                 || (writesAvro() && versionSerializer().isEmpty());
     }
 
+    public int threads() {
+        return Math.max(1, kafkaInt(1, StreamsConfig.NUM_STREAM_THREADS_CONFIG));
+    }
+
+    public Duration transactionTimeout() {
+        String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;
+        return Duration.ofMillis(
+                kafkaInt(kafkaInt(TRANSACTION_TIMEOUT_MILLIS, name), StreamsConfig.producerPrefix(name)));
+    }
+
     public List<Integer> partitionBases() {
         return Arrays.stream(parsed.getString(PARTITION_BASES).split(",", -1))
                 .filter(base -> !base.isEmpty())
@@ -137,6 +149,14 @@ public final class AppSettings {
                     guarantee,
                     "state and events agree only under exactly_once_v2; remove the setting");
         }
+        for (String handler : List.of(
+                "processing.exception.handler",
+                "production.exception.handler",
+                "default.production.exception.handler")) {
+            if (user.containsKey(handler)) {
+                throw new ConfigException(handler + " could skip a change in silence; remove the setting");
+            }
+        }
         Properties config = new Properties();
         config.put(
                 StreamsConfig.APPLICATION_ID_CONFIG, Names.of(definition, user).applicationId());
@@ -147,7 +167,7 @@ public final class AppSettings {
         // A change passes two commits, and should reach the table within two seconds.
         config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 500);
         config.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, SharedRocksDbMemory.class);
-        config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 60_000);
+        config.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MILLIS);
         config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
         config.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);
         config.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, MAX_MESSAGE_BYTES);
@@ -158,5 +178,9 @@ public final class AppSettings {
         user.stringPropertyNames().forEach(name -> config.put(name, user.getProperty(name)));
         config.putAll(user);
         return config;
+    }
+
+    private int kafkaInt(int otherwise, String name) {
+        return (int) ConfigDef.parseType(name, parsed.originals().getOrDefault(name, otherwise), ConfigDef.Type.INT);
     }
 }

@@ -3,6 +3,7 @@ package io.dimstream.streams.internal.topics;
 import io.dimstream.schemas.internal.event.VersionTopic;
 import io.dimstream.streams.internal.definition.Definition;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.streams.StreamsConfig;
@@ -64,8 +65,9 @@ public record Names(VersionTopic versions) {
         return stream() + "-manifest";
     }
 
+    /** Spelt as Kubernetes needs it, since under Strimzi a resource's name is its connector's. */
     public String connector() {
-        return stream() + "-sink";
+        return stream().toLowerCase(Locale.ROOT).replace('_', '-') + "-sink";
     }
 
     public List<String> inputTopics(Definition definition) {

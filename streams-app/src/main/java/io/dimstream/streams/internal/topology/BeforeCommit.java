@@ -4,6 +4,8 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.streams.errors.TaskCorruptedException;
+import org.apache.kafka.streams.errors.TaskMigratedException;
 import org.apache.kafka.streams.internals.metrics.ClientMetrics;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.StateStore;
@@ -87,6 +89,10 @@ final class BeforeCommit implements StateStore, CachedStateStore<Void, Void> {
         }
         try {
             release.run();
+        } catch (TaskCorruptedException e) {
+            // It may name only another task of the thread, as they share a producer. This one closes them all.
+            failure = new TaskMigratedException("a send failed while a batch was applied", e);
+            throw failure;
         } catch (RuntimeException e) {
             failure = e;
             throw e;

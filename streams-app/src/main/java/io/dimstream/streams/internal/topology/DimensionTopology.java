@@ -1,5 +1,6 @@
 package io.dimstream.streams.internal.topology;
 
+import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.streams.internal.definition.Definition;
 import io.dimstream.streams.internal.state.Counters;
 import io.dimstream.streams.internal.topics.AppSettings;
@@ -135,8 +136,13 @@ public final class DimensionTopology {
                 Named.as(way.name().toLowerCase(Locale.ROOT)));
     }
 
+    /** With a partitioner of its own, as packs and rebuilds count on it whatever the producer's settings. */
+    @SuppressWarnings("removal")
     private KStream<byte[], byte[]> repartition(KStream<byte[], byte[]> stream, String name) {
-        Repartitioned<byte[], byte[]> byKey = Repartitioned.with(BYTES, BYTES).withName(name);
+        Repartitioned<byte[], byte[]> byKey = Repartitioned.with(BYTES, BYTES)
+                .withName(name)
+                .withStreamPartitioner((topic, key, value, count) ->
+                        Optional.of(Set.of(Packs.partitionOf(new BusinessKey(key), count))));
         return stream.repartition(partitions.isPresent() ? byKey.withNumberOfPartitions(partitions.getAsInt()) : byKey);
     }
 

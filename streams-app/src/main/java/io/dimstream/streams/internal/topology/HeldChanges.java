@@ -2,7 +2,7 @@ package io.dimstream.streams.internal.topology;
 
 import io.dimstream.schemas.internal.layout.BusinessKey;
 import io.dimstream.streams.internal.sort.KeyedBytes;
-import java.time.Duration;
+import io.dimstream.streams.internal.topics.AppSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,21 +16,27 @@ final class HeldChanges implements AutoCloseable {
     private static final long PROCESS_MEMORY =
             Math.min(KeyedBytes.MAX_MEMORY, Runtime.getRuntime().maxMemory() / 4);
 
-    /** A commit waits for all that is held, so that must take far less than a transaction may. */
-    private static final long THREAD_NANOS = Duration.ofSeconds(20).toNanos();
+    private static final long THREAD_CHANGES_AT_FIRST = 10_000;
+    private static final int GROWTH = 32;
 
-    private static final long THREAD_CHANGES_AT_FIRST = 100_000;
-    private static final int GROWTH = 16;
+    /** Of one key at once, as their events are one group, which the sink holds whole. */
+    private static final int STEP_BYTES = 16 * 1024;
+
     private static final AtomicInteger OPEN = new AtomicInteger();
 
     private final int threads;
+
+    /** A commit waits for all that its thread holds, so that must take far less than a transaction may. */
+    private final long threadNanos;
+
     private KeyedBytes changes = new KeyedBytes();
 
     /** For all tasks of a thread, if they were as quick as this one has been. */
     private long threadChanges = THREAD_CHANGES_AT_FIRST;
 
-    HeldChanges(int threads) {
-        this.threads = Math.max(1, threads);
+    HeldChanges(AppSettings settings) {
+        this.threads = settings.threads();
+        this.threadNanos = settings.transactionTimeout().toNanos() / 3;
         OPEN.incrementAndGet();
     }
 
@@ -49,7 +55,7 @@ final class HeldChanges implements AutoCloseable {
         boolean wasFull = isFull();
         changes = new KeyedBytes();
         long started = System.nanoTime();
-        taken.sorted().forEachRemaining(entry -> {
+        taken.sorted(STEP_BYTES).forEachRemaining(entry -> {
             List<byte[]> own = new ArrayList<>();
             while (entry.changes().hasMore()) {
                 own.add(entry.changes().readSized());
@@ -57,8 +63,8 @@ final class HeldChanges implements AutoCloseable {
             action.accept(entry.key(), own);
         });
         long nanos = Math.max(1, System.nanoTime() - started);
-        if (wasFull || nanos > THREAD_NANOS / tasksOfThread()) {
-            long affordable = (long) ((double) taken.size() * THREAD_NANOS / nanos);
+        if (wasFull || nanos > threadNanos / tasksOfThread()) {
+            long affordable = (long) ((double) taken.size() * threadNanos / nanos);
             threadChanges = Math.max(1, Math.min(affordable, GROWTH * threadChanges));
         }
     }

@@ -17,7 +17,6 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.common.utils.Utils;
-import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -101,9 +100,7 @@ final class HistoryProcessor implements Processor<byte[], byte[], byte[], Histor
                         context.forward(new Record<>(key, value, context.currentSystemTimeMs(), headers));
                     }
                 });
-        held = new HeldChanges(Integer.parseInt(
-                String.valueOf(context.appConfigs().getOrDefault(StreamsConfig.NUM_STREAM_THREADS_CONFIG, 1))
-                        .strip()));
+        held = new HeldChanges(new AppSettings(context.appConfigs()));
         commits = BeforeCommit.attach(context, NAME, this::applyHeld);
         context.schedule(SWEEP_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::sweep);
     }

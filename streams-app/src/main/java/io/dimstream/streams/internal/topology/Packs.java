@@ -34,7 +34,7 @@ public final class Packs {
                 .toArray(ByteWriter[]::new);
     }
 
-    /** Where Kafka's default partitioner sends a key. */
+    /** As Kafka's default partitioner has it. */
     public static int partitionOf(BusinessKey key, int partitions) {
         return Utils.toPositive(Utils.murmur2(key.bytes())) % partitions;
     }

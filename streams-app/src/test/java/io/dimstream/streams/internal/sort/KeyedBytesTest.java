@@ -28,7 +28,7 @@ class KeyedBytesTest {
                 expected.merge(new BusinessKey(key), value, String::concat);
             }
             List<Map.Entry<BusinessKey, String>> given = new ArrayList<>();
-            held.sorted()
+            held.sorted(Integer.MAX_VALUE)
                     .forEachRemaining(entry -> given.add(
                             Map.entry(entry.key(), new String(entry.changes().readRest(), UTF_8))));
             assertThat(given).as("seed %s", seed).isEqualTo(List.copyOf(expected.entrySet()));

@@ -39,7 +39,9 @@ class PitfallsTest {
             the sequence outranks arrival | 'at':10,'n':2,'v':'blue'; 'at':10,'n':1,'v':'red' | blue 10-
             an idle change is remembered | 'at':10,'v':'red'; 'at':30,'v':'red'; 'at':20,'v':'blue' | red 10-20, blue 20-30, red 30-
             sources merge in order of time | 'at':20,'w':'on'; 'at':10,'v':'red' | red 10-20, redon 20-
-            key parts do not run together | 'a':'ab','b':'c','at':1; 'a':'a','b':'bc','at':2; 'a':'a-','b':'b','at':3; 'a':'a','b':'-b','at':4; 'a':'x','b':'','at':5 | 4-, 2-, 3-, 1-, 5-
+            two sources at one instant are one version | 'at':10,'v':'red'; 'at':10,'w':'L' | redL 10-
+
+key parts do not run together | 'a':'ab','b':'c','at':1; 'a':'a','b':'bc','at':2; 'a':'a-','b':'b','at':3; 'a':'a','b':'-b','at':4; 'a':'x','b':'','at':5 | 4-, 2-, 3-, 1-, 5-
             """)
     void givesTheRightHistory(String pitfall, String log, String expected) throws IOException {
         List<SourceRecord> records =
