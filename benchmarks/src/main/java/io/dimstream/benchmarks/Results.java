@@ -40,7 +40,7 @@ final class Results {
     }
 
     void print() {
-        String row = "%-24s%-22s%-32s%s";
+        String row = "%-23s %-23s %-31s %s";
         if (!contests.isEmpty()) {
             terminal.print(row.formatted("", "Ratio", "Dimstream, a second", "The other, a second"));
         }

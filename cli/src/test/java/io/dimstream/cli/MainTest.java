@@ -76,6 +76,36 @@ class MainTest {
     }
 
     @Test
+    void previewTakesFilesInTheirGivenOrderThoughALaterOneIsReadFirst() throws IOException {
+        String slow = file("slow.csv", "id,at,n,note\n" + "1,2024-01-01,1,slow\n".repeat(50_000) + "2,2024-01-01,x,\n");
+        String quick = file("quick.csv", "id,at,n,note\n1,2024-01-01,2,quick\n3,2024-01-01,y,\n");
+        Result result = run("preview", definition(), "core=" + slow, "core=" + quick);
+        assertThat(result.out()).endsWith(",true,2,quick\n").hasLineCount(2);
+        assertThat(result.err())
+                .containsSubsequence(slow + ":50002: ", quick + ":3: ", "Rejected 2 of 50,003 records.");
+        assertThat(run("preview", definition(), "core=" + quick, "core=" + slow).out())
+                .endsWith(",true,1,slow\n");
+    }
+
+    @Test
+    void previewReportsOnlyTheFirstFileThatStopsIt() throws IOException {
+        String captured = file(
+                "captured.yaml",
+                "dimension: d\nkey: {id: int}\nsources: {s: {topic: t, envelope: debezium, attributes: {note: text}}}");
+        String update = "{\"op\": \"u\", \"after\": {\"id\": 7, \"note\": \"a\"}, \"source\": {\"ts_ms\": 1}}\n";
+        String truncate = "{\"op\": \"t\"}\n";
+        Result result = run(
+                "preview",
+                captured,
+                "s=" + file("slow.jsonl", update.repeat(20_000) + truncate),
+                "s=" + file("stops.jsonl", truncate),
+                "s=" + file("rejects.jsonl", update.replace("7", "\"x\"")));
+        assertThat(result.status()).isEqualTo(1);
+        assertThat(result.err()).contains("slow.jsonl:20001: ").hasLineCount(1);
+        assertThat(result.out()).isEmpty();
+    }
+
+    @Test
     void previewOffersAFileToEverySourceOfItsTopic() throws IOException {
         String shared = file("shared.yaml", """
     dimension: d

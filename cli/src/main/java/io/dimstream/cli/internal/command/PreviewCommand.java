@@ -3,12 +3,9 @@ package io.dimstream.cli.internal.command;
 import io.dimstream.cli.internal.CsvResult;
 import io.dimstream.cli.internal.Terminal;
 import io.dimstream.cli.internal.input.FileInput;
-import io.dimstream.cli.internal.input.SourceFile;
 import io.dimstream.streams.internal.definition.Definition;
-import io.dimstream.streams.internal.rules.Decoded;
 import io.dimstream.streams.internal.sort.SortedPass;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,9 +27,7 @@ public final class PreviewCommand implements Callable<Integer> {
         Definition definition = arguments.read();
         FileInput input = new FileInput(definition, terminal, false);
         try (SortedPass pass = new SortedPass(definition)) {
-            for (SourceFile file : arguments.files(definition)) {
-                input.read(file, item -> item.changes().forEach(change -> add(change, pass)));
-            }
+            input.readInto(pass, arguments.files(definition));
             CsvResult csv = new CsvResult(definition.layout(), terminal.out(), terminal);
             pass.forEachStretch(csv::write);
             csv.finish();
@@ -42,13 +37,5 @@ public final class PreviewCommand implements Callable<Integer> {
                             + key.describe(definition.layout().key()) + "."));
         }
         return input.finish();
-    }
-
-    private static void add(Decoded change, SortedPass pass) {
-        try {
-            pass.add(change);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

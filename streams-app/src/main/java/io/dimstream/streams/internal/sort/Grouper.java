@@ -29,7 +29,11 @@ public final class Grouper implements Closeable {
     }
 
     public void add(BusinessKey key, ByteWriter bytes) throws IOException {
-        held.add(key.bytes(), bytes.array(), 0, bytes.size());
+        add(key, bytes.array(), 0, bytes.size());
+    }
+
+    void add(BusinessKey key, byte[] source, int offset, int length) throws IOException {
+        held.add(key.bytes(), source, offset, length);
         if (held.memory() > memoryBudget) {
             spilled.add(SpilledRun.of(takeHeld()));
         }

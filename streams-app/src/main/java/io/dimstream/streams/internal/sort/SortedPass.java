@@ -16,6 +16,7 @@ import io.dimstream.streams.internal.rules.Timeline;
 import io.dimstream.streams.internal.state.ChangeCodec;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -61,7 +62,12 @@ public final class SortedPass implements Closeable {
     public void add(Decoded decoded) throws IOException {
         encoded.clear();
         codec.write(decoded, encoded);
-        (decoded instanceof Decoded.Keyed ? byKey : byRow).add(codec.groupOf(decoded), encoded);
+        grouperOf(decoded).add(codec.groupOf(decoded), encoded);
+    }
+
+    /** For adding from several threads at once, each through an inlet of its own. */
+    public Inlet inlet() {
+        return new Inlet();
     }
 
     /** Gives every whole row, in order of key and {@code from_ts}. Call only one of these three methods, and only once. */
@@ -110,10 +116,14 @@ public final class SortedPass implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
         try (byRow) {
             byKey.close();
         }
+    }
+
+    private Grouper grouperOf(Decoded decoded) {
+        return decoded instanceof Decoded.Keyed ? byKey : byRow;
     }
 
     private void followRows(Predicate<BusinessKey> forgotten, Listener listener) throws IOException {
@@ -146,6 +156,41 @@ public final class SortedPass implements Closeable {
             }
         }
         return all;
+    }
+
+    /** Gathers one thread's changes, so that the threads seldom wait for each other. Flush it at the end. */
+    public final class Inlet {
+        private static final int FULL_BYTES = 32 * 1024;
+
+        private record Waiting(Grouper grouper, BusinessKey group, int start, int length) {}
+
+        private final List<Waiting> waiting = new ArrayList<>();
+        private final ByteWriter bytes = new ByteWriter(FULL_BYTES);
+
+        private Inlet() {}
+
+        public void add(Decoded decoded) {
+            int start = bytes.size();
+            codec.write(decoded, bytes);
+            waiting.add(new Waiting(grouperOf(decoded), codec.groupOf(decoded), start, bytes.size() - start));
+            if (bytes.size() >= FULL_BYTES) {
+                flush();
+            }
+        }
+
+        public void flush() {
+            synchronized (SortedPass.this) {
+                try {
+                    for (Waiting change : waiting) {
+                        change.grouper().add(change.group(), bytes.array(), change.start(), change.length());
+                    }
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+            waiting.clear();
+            bytes.clear();
+        }
     }
 
     /** A few changes can make a great deal of text, so what is past a limit waits until the rest has been written. */
