@@ -10,7 +10,6 @@ import io.dimstream.schemas.internal.type.Micros;
 import io.dimstream.schemas.internal.type.NumericType;
 import io.dimstream.schemas.internal.type.TimeType;
 import io.dimstream.schemas.internal.type.TimestampType;
-import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
@@ -93,7 +92,8 @@ public sealed interface ValueFormat {
             if (timeOfDay ? hasTime : hasDate && (hasTime || !clockIsPartial)) {
                 return new Patterned(pattern, formatter);
             }
-        } catch (IllegalArgumentException | DateTimeException e) {
+        } catch (RuntimeException e) {
+            // Not only the documented ones: for the pattern "phd", the JDK throws ClassCastException.
             throw notAPattern(pattern);
         }
         throw notAPattern(pattern);

@@ -28,6 +28,7 @@ class DefinitionReaderTest {
             `    time: at` | `\ttime: at` | 7: this is not valid YAML
             `    time: at` | `    time: at~    zone: Mars` | 8: zone: "Mars" is not a time zone
             `    time: at` | `    time: at~    time_format: YYYY-mm-DD` | 8: time_format: "YYYY-mm-DD" is not a time format
+            `    time: at` | `    time: at~    time_format: phd` | 8: time_format: "phd" is not a time format
             `    time: at` | `    time: at~    time_format: yyyy-MM-dd hh:mm` | 8: time_format: "yyyy-MM-dd hh:mm" is not a time format
             `    time: at` | `    time: at~    partial: perhaps` | 8: partial: "perhaps" is not a boolean
             `    time: at` | `    time: at~    key: {other: x}` | 8: other: is not a key column
