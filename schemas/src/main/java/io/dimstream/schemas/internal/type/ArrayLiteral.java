@@ -23,26 +23,43 @@ public final class ArrayLiteral {
             throw malformed(text);
         }
         List<@Nullable String> items = new ArrayList<>();
-        if (text.substring(1, text.length() - 1).isBlank()) {
+        if (skipSpaces(text, 1) == text.length() - 1) {
             return items;
         }
-        int start = 1;
+        int start = skipSpaces(text, 1);
+        int end = start;
         boolean quoted = false;
-        int at = 1;
+        int at = start;
         while (at < text.length()) {
             char c = text.charAt(at);
-            if (c == '"') {
-                quoted = !quoted;
-            } else if (!quoted && (c == ',' || at == text.length() - 1)) {
-                items.add(unquote(text.substring(start, at).trim(), text));
-                start = at + 1;
+            if (!quoted && (c == ',' || at == text.length() - 1)) {
+                items.add(unquote(text.substring(start, end), text));
+                start = skipSpaces(text, at + 1);
+                end = start;
+                at = start;
+            } else {
+                quoted ^= c == '"';
+                at += c == '\\' ? 2 : 1;
+                end = isSpace(c) ? end : at;
             }
-            at += c == '\\' ? 2 : 1;
         }
         if (start != text.length()) {
             throw malformed(text);
         }
         return items;
+    }
+
+    private static int skipSpaces(String text, int from) {
+        int at = from;
+        while (at < text.length() && isSpace(text.charAt(at))) {
+            at++;
+        }
+        return at;
+    }
+
+    /** Only these are quoted, here and by PostgreSQL. Any other space or control character is part of its item. */
+    private static boolean isSpace(char c) {
+        return c == ' ' || (c >= '\t' && c <= '\r');
     }
 
     private static @Nullable String unquote(String item, String whole) {
