@@ -41,6 +41,9 @@ final class Deployment implements AutoCloseable {
     /** The third runs only while the application is scaled up. */
     final List<JavaProcess> instances = new ArrayList<>();
 
+    /** The last line of each instance that ended by itself, until it has been reported. */
+    final List<String> endings = new ArrayList<>();
+
     /** For the harness itself, which reaches PostgreSQL directly. */
     final Connections connections;
 
@@ -123,15 +126,15 @@ final class Deployment implements AutoCloseable {
         return directory.resolve("state-" + instance);
     }
 
-    /** As a supervisor would. Returns how many of the two instances had ended by themselves. */
-    int restartEnded() throws IOException {
-        List<JavaProcess> ended = instances.subList(0, 2).stream()
-                .filter(instance -> !instance.isAlive())
-                .toList();
-        for (JavaProcess instance : ended) {
-            instance.start();
+    /** As a supervisor would, for the two instances. */
+    void restartEnded() throws IOException {
+        for (JavaProcess instance : instances.subList(0, 2)) {
+            if (!instance.isAlive()) {
+                String log = instance.lastWords();
+                endings.add(log.substring(log.lastIndexOf('\n') + 1));
+                instance.start();
+            }
         }
-        return ended.size();
     }
 
     @Override

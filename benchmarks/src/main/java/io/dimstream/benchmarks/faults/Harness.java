@@ -139,9 +139,10 @@ public final class Harness implements Callable<Integer> {
 
     private void supervise(Deployment deployment) {
         try {
-            if (deployment.restartEnded() > 0) {
-                terminal.say("An instance of run had ended, and was started again.");
-            }
+            deployment.restartEnded();
+            deployment.endings.forEach(
+                    line -> terminal.say("Started an instance again, which had ended with: " + line));
+            deployment.endings.clear();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
