@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -30,9 +31,12 @@ record Latency(Bench bench, Workload workload, Results results) {
         try (Sources sources = new Sources(steady, subject.connections());
                 Streaming streaming = new Streaming(bench, subject);
                 Connection connection = bench.connect();
+                Statement settings = connection.createStatement();
                 PreparedStatement arrived =
                         connection.prepareStatement("SELECT id FROM " + subject.table() + " WHERE id = ANY (?)")) {
             connection.setAutoCommit(true);
+            // Planned while the table is empty, each look would scan it, on the cores that are being measured.
+            settings.execute("SET enable_seqscan = off");
             streaming.load();
             CompletableFuture<Void> sending = CompletableFuture.runAsync(
                     () -> send(steady, changesPerSecond, sources, sentNanos), task -> new Thread(task).start());
