@@ -52,7 +52,7 @@ public final class AppSettings {
             .define(
                     ROCKSDB_MEMORY,
                     ConfigDef.Type.LONG,
-                    256L << 20,
+                    192L << 20,
                     ConfigDef.Range.atLeast(16L << 20),
                     ConfigDef.Importance.MEDIUM,
                     "The memory outside the heap that all RocksDB stores of one process share.")

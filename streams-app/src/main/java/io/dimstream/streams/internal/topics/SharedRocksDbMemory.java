@@ -5,6 +5,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.streams.state.RocksDBConfigSetter;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.Cache;
+import org.rocksdb.IndexType;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.WriteBufferManager;
@@ -21,7 +22,14 @@ public final class SharedRocksDbMemory implements RocksDBConfigSetter {
         BlockBasedTableConfig table = (BlockBasedTableConfig) options.tableFormatConfig();
         table.setBlockCache(budget.cache());
         table.setCacheIndexAndFilterBlocks(true);
+        // In pieces, so that a read stays small once the state's indexes outgrow the cache.
+        table.setIndexType(IndexType.kTwoLevelIndexSearch);
+        table.setPartitionFilters(true);
         options.setTableFormatConfig(table);
+        // Each new key is looked for in vain. Filters on every level and on the write buffer nearly halve that cost.
+        options.setOptimizeFiltersForHits(false);
+        options.setMemtableWholeKeyFiltering(true);
+        options.setMemtablePrefixBloomSizeRatio(0.02);
         options.setWriteBufferManager(budget.writeBuffers());
     }
 
@@ -32,6 +40,6 @@ public final class SharedRocksDbMemory implements RocksDBConfigSetter {
 
     private static Budget budget(long bytes) {
         Cache cache = new LRUCache(bytes);
-        return new Budget(cache, new WriteBufferManager(bytes / 2, cache));
+        return new Budget(cache, new WriteBufferManager(bytes / 3 * 2, cache));
     }
 }
